@@ -7,26 +7,35 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from xlam.mining.bert import Window, pretrained_bert, saved_bert
 from xlam.mining.int8 import Int8Bert
 from xlam.mining.layers import BiRnn, Rows, computing_in, dropout
+from xlam.mining.passages import Passage, Sentence, Unit
+from xlam.mining.presets import preset_settings
+from xlam.mining.relaters import Question, WindowRelater
+
+
+@pytest.fixture(scope="module")
+def tiny_xlm_roberta(tmp_path_factory):
+    return saved_roberta(tmp_path_factory.mktemp("xlm-roberta"), transformers.XLMRobertaConfig)
 
 
 @pytest.fixture(scope="module")
 def tiny_roberta(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("roberta")
+    return saved_roberta(tmp_path_factory.mktemp("roberta"), transformers.RobertaConfig)
+
+
+def saved_roberta(folder, kind):
     pieces = ["<s>", "<pad>", "</s>", "<unk>", *(f"▁{number}" for number in range(60))]
     backend = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 3))
     backend.pre_tokenizer = pre_tokenizers.Metaspace()
     special = {"cls_token": "<s>", "sep_token": "</s>", "pad_token": "<pad>"}
     transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **special).save_pretrained(folder)
     sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64, "num_hidden_layers": 2}
-    config = transformers.XLMRobertaConfig(
-        vocab_size=64, max_position_embeddings=66, type_vocab_size=1, **sizes
-    )
+    config = kind(vocab_size=64, max_position_embeddings=66, type_vocab_size=1, **sizes)
     torch.manual_seed(0)
-    transformers.XLMRobertaModel(config).save_pretrained(folder)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
     return str(folder)
 
 
-@pytest.mark.parametrize("name", ["tiny_encoder", "tiny_roberta"])
+@pytest.mark.parametrize("name", ["tiny_encoder", "tiny_roberta", "tiny_xlm_roberta"])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 5e-3), (torch.bfloat16, 5e-2)])
 def test_the_encoder_agrees_with_transformers_before_and_after_saving(
     name, dtype, tolerance, request, tmp_path
@@ -49,7 +58,7 @@ def test_the_encoder_agrees_with_transformers_before_and_after_saving(
             torch.testing.assert_close(states, expected, atol=tolerance, rtol=0)
 
 
-@pytest.mark.parametrize("name", ["tiny_encoder", "tiny_roberta"])
+@pytest.mark.parametrize("name", ["tiny_encoder", "tiny_roberta", "tiny_xlm_roberta"])
 def test_int8_agrees_with_the_encoder_whatever_it_was_asked_before(name, request):
     bert = pretrained_bert(request.getfixturevalue(name), None).eval()
     quick, ids = Int8Bert(bert), (9, 40, 7, 9)
@@ -75,3 +84,41 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
     values = dropout(torch.ones(333, 301), 0.25, training=True)
     assert np.allclose([(values == 0).float().mean(), values.mean()], [0.25, 1], atol=0.01)
+
+
+def passage_of(*lengths):
+    sentences = []
+    for length in lengths:
+        pieces = np.arange(length).repeat(2).reshape(-1, 2)
+        words = [(n, n + 1) for n in range(length)]
+        sentences.append(Sentence(words, [Window(tuple(range(length)))], pieces, [0] * 6))
+    return Passage(sentences)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "joined"),
+    [([3], [3]), ([3, 4, 3], [10]), ([3, 3, 3, 3], [6, 6]), ([2, 10, 2, 9], [2, 10, 2, 9])],
+)
+def test_joined_windows_are_even_and_keep_every_piece_in_order(lengths, joined):
+    passage = passage_of(*lengths)
+    windows = [window.first for window in passage.joined(10)]
+    assert list(map(len, windows)) == joined
+    assert sum(windows, ()) == passage.ids
+
+
+def test_the_windowed_relater_sees_which_pair_is_meant_beside_wide_vectors():
+    sizes = {"relation_layers": 1, "relation_size": 16, "relation_filters": 8}
+    torch.manual_seed(0)
+    relater = WindowRelater(768, ["X"], 2, preset_settings("sciarg", sizes))
+    passage, optimizer = passage_of(12), torch.optim.Adam(relater.parameters(), 0.003)
+    passage.units = [Unit(1, 3, "X"), Unit(5, 7, "X"), Unit(9, 11, "X")]
+    questions, backward = [Question(passage, np.array([(0, 1), (1, 0), (1, 2), (2, 1)]))], [0, 1, 0, 1]
+    for _ in range(100):
+        loss = torch.nn.functional.cross_entropy(
+            relater(torch.randn(12, 768), questions), torch.tensor(backward)
+        )
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+    chances = relater.eval()(torch.randn(12, 768), questions).softmax(1)
+    assert chances[range(4), backward].min() > 0.8

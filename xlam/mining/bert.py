@@ -1,4 +1,4 @@
-"""BERT and XLM-R for training: no product is spent on padding, and frozen layers can be run apart.
+"""BERT and its kin for training: no product is spent on padding, and frozen layers can be run apart.
 
 The weights keep their Hugging Face names, so a tuned encoder is an ordinary model folder.
 """
@@ -19,7 +19,7 @@ from torch.nn import functional
 from xlam.errors import XlamError
 from xlam.mining.layers import Rows, dropout, pick, runs
 
-_REMEDY = "Name another with --encoder: the hub id or folder of a BERT or XLM-R model."
+_REMEDY = "Name another with --encoder: the hub id or folder of a BERT, RoBERTa or XLM-R model."
 _WORDS = "embeddings.word_embeddings.weight"
 _ROW_STEP = 32
 
@@ -80,7 +80,7 @@ class Bert(nn.Module):
         super().__init__()
         self.config, self.tokenizer, self.width = config, tokenizer, config["hidden_size"]
         self.depth = self.frozen = config["num_hidden_layers"]
-        # XLM-R counts positions from after its padding id.
+        # RoBERTa and XLM-R count positions from after their padding id.
         self.first_position = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
         self.longest = min(config["max_position_embeddings"] - self.first_position, 512)
         tokenizer.encode_special_tokens = True  # A `[SEP]` in users' text is text.
@@ -172,7 +172,7 @@ def pretrained_bert(model: str, layers: int | None) -> Bert:
 
     network, tokenizer = load_network(model, _REMEDY, layers=layers)
     config = network.config
-    if config.model_type not in ("bert", "xlm-roberta") or config.hidden_act != "gelu":
+    if config.model_type not in ("bert", "roberta", "xlm-roberta") or config.hidden_act != "gelu":
         raise XlamError(f"{model} is a {config.model_type} model that xlam cannot train. {_REMEDY}")
     # The frozen vocabulary is most of a multilingual model, and loses nothing that matters at half the size.
     weights = {

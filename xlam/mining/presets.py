@@ -12,18 +12,23 @@ from xlam.text.tags import Scheme
 
 
 class Settings(Record):
-    """The defaults are the preset `document`. docs/training.md explains each setting."""
+    """docs/training.md explains each setting.
+
+    A model saved before a setting existed gets its default, so a new one must default to doing nothing.
+    """
 
     encoder: str = "sentence-transformers/LaBSE"
     layers: PositiveInt | None = 8
     tuned_layers: NonNegativeInt | None = 4
     window: int = Field(default=256, ge=8)
+    joined: bool = False
     scope: Literal["sentence", "section"] = "sentence"
     precision: Literal["auto", "float32"] = "auto"
 
     spans: bool = True
     context: bool = True
     scheme: Scheme = "bioul"
+    span_chance: float | None = Field(default=None, ge=0.01, le=1)
     rnn: Literal["gru", "lstm"] = "lstm"
     rnn_size: PositiveInt = 192
     rnn_layers: PositiveInt = 1
@@ -66,7 +71,7 @@ _ABSTRCT = _PAPER | {
     "dropout": 0.1,
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "document": {},
+    "document": {"span_chance": 0.25},
     "tagger": _ABSTRCT
     | {
         "scheme": "iob2",

@@ -189,6 +189,10 @@ class WindowRelater(nn.Module):
         super().__init__()
         self.settings, size, filters = settings, settings.relation_size, settings.relation_filters
         self.marks, self.roles = _UnitTags(labels, 13), nn.Embedding(5, 3)
+        # These few numbers alone say which pair is meant. At the usual size the text's vectors drown them,
+        # and the model learns nothing but how common each class is.
+        nn.init.normal_(self.roles.weight, std=width**0.5)
+        nn.init.normal_(self.marks.table.weight, std=width**0.5 / 5)
         self.rnn = BiRnn(width + 16, size, "lstm", settings.relation_layers, settings.rnn_dropout)
         self.convolutions = nn.ModuleList(nn.Conv1d(2 * size, filters, kernel) for kernel in _KERNELS)
         self.hidden, self.classify = (

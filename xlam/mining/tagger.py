@@ -1,5 +1,6 @@
 """Finding spans: a recurrent layer and a CRF over words, after one over the section's sentences."""
 
+from bisect import bisect
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from xlam.mining.crf import Crf, tag_names
+from xlam.mining.decoding import decode
 from xlam.mining.layers import BiRnn, Ints, Rows, dropout, means, offsets, pick
 from xlam.mining.passages import Passage, Unit, place_features
 from xlam.mining.presets import Settings
-from xlam.text.tags import read_tags
 
 _CONTEXT = 256
 _ALONE = 0.08
@@ -77,27 +78,11 @@ class Tagger(nn.Module):
 
     def find(self, states: Tensor, passages: Sequence[Passage]) -> list[list[Unit]]:
         """Each passage's spans, with the chance that each is exactly right."""
-        emissions, lengths = self._emissions(states), sentence_lengths(passages)
-        path = self.crf.best_paths(emissions, lengths)
-        before, scores, after, moves = (part.cpu().numpy() for part in self.crf.lattice(emissions, lengths))
-        ends = set(np.cumsum(lengths).tolist())
-        found, done = [], 0
-        for passage in passages:
-            units = []
-            for label, first, last in read_tags(
-                [self.tags[n] for n in path[done : done + len(passage.words)]]
-            )[0]:
-                start, end = done + first, done + last
-                tags = path[start:end]
-                chance = before[start, tags[0]] + scores[range(start, end), tags].sum()
-                chance += moves[tags[:-1], tags[1:]].sum()
-                exact = np.exp(chance + after[end - 1, tags[-1]])
-                if self.settings.scheme == "iob2" and end not in ends:  # Less the paths on which it goes on.
-                    inside = self.numbers[f"I-{label}"]
-                    exact -= np.exp(
-                        chance + moves[tags[-1], inside] + scores[end, inside] + after[end, inside]
-                    )
-                units.append(Unit(first, last, label, confidence=float(np.clip(exact, 0, 1))))
-            found.append(units)
-            done += len(passage.words)
+        emissions, starts = self._emissions(states), offsets([len(p.words) for p in passages]).tolist()
+        found: list[list[Unit]] = [[] for _ in passages]
+        for unit in decode(
+            self.crf, self.tags, emissions, sentence_lengths(passages), self.settings.span_chance
+        ):
+            at = bisect(starts, unit.first) - 1
+            found[at].append(unit._replace(first=unit.first - starts[at], last=unit.last - starts[at]))
         return found
