@@ -22,7 +22,7 @@ NAMES = "[Maria Lind]A visited the [old harbour]B on [Monday]C."
         "[Maria Lind]A vieraili [maanantaina]C [vanhassa satamassa]B.",
         "[मारिया लिंड]A ने [सोमवार]C को [पुराने बंदरगाह]B का दौरा किया।",
         "[ביום שני]C ביקרה [מריה לינד]A [בנמל הישן]B.",
-        "[玛丽亚·林德]A于[星期一]C参观了[老港口]B。",
+        "[玛丽亚·林德]A[星期一]C参观了[老港口]B。",
         "[マリア・リンド]Aは[月曜日]Cに[古い港]Bを訪れた。",
         "[มาเรีย ลินด์]Aไปเยี่ยมชม[ท่าเรือเก่า]Bในวัน[จันทร์]C",
     ],
@@ -33,6 +33,23 @@ def test_names_arrive_in_any_script_and_order(translation, carry, target):
     assert texts == {span.id: gold.covered(span) for span in gold.spans}
     assert projected.text == gold.text
     assert not projected.unknown
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        (
+            "The [doctor]A gave the patient some [medicine]B at the hospital.",
+            "[แพทย์]Aให้[ยา]Bแก่ผู้ป่วยที่โรงพยาบาล",
+        ),
+        ("Book a [restaurant]A in [Bangkok]B tomorrow.", "จอง[ร้านอาหาร]Aใน[กรุงเทพ]Bวันพรุ่งนี้"),
+        ("The [students]A read books in the [library]B.", "[សិស្ស]Aអានសៀវភៅនៅក្នុង[បណ្ណាល័យ]B។"),
+        ("They walked far. " * 30 + "We came on [Monday]A.", "他们走了很远，" * 30 + "我们[星期一]A来了。"),
+    ],
+)
+def test_a_span_does_not_end_inside_a_word_of_an_unspaced_script(translation, carry, source, target):
+    gold = translation(source, target)
+    assert carry(gold.replace(spans=[]))[0] == {span.id: gold.covered(span) for span in gold.spans}
 
 
 @pytest.mark.parametrize("aligner", ["labse", "simalign", "awesome"])

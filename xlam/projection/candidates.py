@@ -7,6 +7,7 @@ import numpy as np
 
 from xlam.alignment.rules import softmax
 from xlam.alignment.sentence import Integers
+from xlam.projection.dictionary import cut_costs
 from xlam.projection.evidence import (
     LENGTH,
     PLAIN_END,
@@ -65,6 +66,7 @@ def propose(
     into: Candidates,
 ) -> None:
     """Fill in the rows of `into` that `rows` names for each case. `runs` has a row for each of its rows."""
+    cuts = [cut_costs(case.pair[1]) for case in cases]
     for batch in gather(cases):
         own = [rows[case][number] for case, number in batch.keys]
         evidence = batch.evidence
@@ -72,6 +74,9 @@ def propose(
         for index, (row, (case, _), offset) in enumerate(
             zip(own, batch.keys, batch.offsets.tolist(), strict=True)
         ):
+            if (costs := cuts[case]) is not None:
+                seen = costs[offset : offset + members.words.shape[2] + 1]
+                members.words[:, index, : len(seen) - 1, :2] -= np.stack([seen[:-1], seen[1:]], 1)
             if scorer.lexicon or runs[row].continued or runs[row].continues:
                 _adjust(members.words[:, index], scorer, runs[row], cases[case].pair[1].words, offset)
         words, length, presence = (part.mean(0) for part in members)

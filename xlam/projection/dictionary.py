@@ -1,0 +1,29 @@
+"""Keeping words whole in scripts without spaces, where xlam's tokens are single characters."""
+
+from itertools import accumulate
+
+import numpy as np
+import regex
+from icu4py.breakers import WordBreaker
+
+from xlam.alignment.sentence import Sentence
+from xlam.runtime.encoder import Floats
+from xlam.text.tokens import UNSPACED
+
+_HAN, _UNSPACED = regex.compile(r"\p{Han}"), regex.compile(f"[{UNSPACED}]")
+_IN_HAN, _IN_LETTERS = 3, 10
+"""A Han character means something alone, and dictionaries often join two wrongly. A Thai letter does not."""
+
+
+def cut_costs(sentence: Sentence) -> Floats | None:
+    """What a span loses, as a log, by an edge before each token and after the last. None if it never does."""
+    inside = [index for index in sentence.joined if _UNSPACED.match(sentence.words[index])]
+    if not inside:
+        return None
+    text, ranges = sentence.spelled()
+    breaks = set(accumulate(map(len, WordBreaker(text, ""))))
+    costs = np.zeros(len(sentence.words) + 1, np.float32)
+    for index in inside:
+        if ranges[index][0] not in breaks:
+            costs[index] = _IN_HAN if _HAN.match(sentence.words[index]) else _IN_LETTERS
+    return costs
