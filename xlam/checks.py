@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 
 from xlam.account import PLACES_KEPT
-from xlam.document import REMOVED, Document, touching
-
-DOUBTFUL = 0.5
+from xlam.document import DOUBTFUL, REMOVED, Document, touching
 
 REMEDIES = {
     "corpus with no documents": "Check the path and its format.",

@@ -17,6 +17,10 @@ Range = tuple[int, int]
 Link = tuple[int, int]
 
 MAX_DOCUMENT_CHARACTERS = 10_000_000
+GIVEN = "given"
+"""What is recorded in place of a translator, aligner or projector, for work that came from a file."""
+DOUBTFUL = 0.5
+"""The confidence below which a span is pointed out."""
 
 
 class Record(BaseModel):
@@ -198,6 +202,16 @@ def union(ranges: Iterable[Range]) -> list[Range]:
             joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
         elif start < end:
             joined.append((start, end))
+    return joined
+
+
+def bridged(text: str, ranges: Iterable[Range], blanks: str | None = None) -> list[Range]:
+    """Ordered ranges, joined wherever only white space, or only these `blanks`, lies between them."""
+    joined: list[Range] = []
+    for start, end in ranges:
+        if joined and not text[joined[-1][1] : start].strip(blanks):
+            start = joined.pop()[0]
+        joined.append((start, end))
     return joined
 
 

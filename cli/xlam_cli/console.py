@@ -83,7 +83,8 @@ class TerminalAccount(Account):
             if f"{what} out" in counts:
                 counts[f"{what} out"] -= counts.pop(f"{what} not written", 0)
         for side in ("in", "out"):
-            totals = [f"{counts.pop(key):,} {what}" for what in TOTALS if (key := f"{what} {side}") in counts]
+            found = {what: counts.pop(key) for what in TOTALS if (key := f"{what} {side}") in counts}
+            totals = [f"{number:,} {what[:-1] if number == 1 else what}" for what, number in found.items()]
             if totals:
                 err.print(Text.assemble((f"{side.title():<5}", "bold"), ", ".join(totals)))
         for what, number in counts.items():

@@ -100,8 +100,6 @@ def _inputs(
 
     inputs = []
     for index, path in enumerate(paths):
-        if (path / "xlam.json").is_file() or (path / "config.json").is_file():
-            raise XlamError(f"{path} is a model, not a corpus. Name the gold corpus, then --model {path}.")
         own = input_format(path, format if not tells(path) or all(map(tells, paths)) else None)
         if own == "text":
             raise XlamError(

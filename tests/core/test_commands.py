@@ -127,7 +127,7 @@ def test_the_account_counts_what_is_in_the_output(cli, tmp_path):
     known = xlam.Document(id="a", text="Go on.", lang="en", spans=spans, relations=relations)
     xlam.write([known, known.replace(id="b", unknown=[(3, 5)])], tmp_path / "a.jsonl")
     account = cli("convert", tmp_path / "a.jsonl", tmp_path / "a.conll").err
-    assert "In   2 documents, 2 spans, 2 relations\nOut  1 documents, 1 spans, 0 relations" in account
+    assert "In   2 documents, 2 spans, 2 relations\nOut  1 document, 1 span, 0 relations" in account
 
 
 def test_corrections_are_not_replaced_by_a_corpus_with_none(cli, tmp_path):

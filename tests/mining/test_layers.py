@@ -86,31 +86,13 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert np.allclose([(values == 0).float().mean(), values.mean()], [0.25, 1], atol=0.01)
 
 
-def passage_of(*lengths):
-    sentences = []
-    for length in lengths:
-        pieces = np.arange(length).repeat(2).reshape(-1, 2)
-        words = [(n, n + 1) for n in range(length)]
-        sentences.append(Sentence(words, [Window(tuple(range(length)))], pieces, [0] * 6))
-    return Passage(sentences)
-
-
-@pytest.mark.parametrize(
-    ("lengths", "joined"),
-    [([3], [3]), ([3, 4, 3], [10]), ([3, 3, 3, 3], [6, 6]), ([2, 10, 2, 9], [2, 10, 2, 9])],
-)
-def test_joined_windows_are_even_and_keep_every_piece_in_order(lengths, joined):
-    passage = passage_of(*lengths)
-    windows = [window.first for window in passage.joined(10)]
-    assert list(map(len, windows)) == joined
-    assert sum(windows, ()) == passage.ids
-
-
 def test_the_windowed_relater_sees_which_pair_is_meant_beside_wide_vectors():
     sizes = {"relation_layers": 1, "relation_size": 16, "relation_filters": 8}
     torch.manual_seed(0)
     relater = WindowRelater(768, ["X"], 2, preset_settings("sciarg", sizes))
-    passage, optimizer = passage_of(12), torch.optim.Adam(relater.parameters(), 0.003)
+    words = [(n, n + 1) for n in range(12)]
+    passage = Passage([Sentence(words, [Window((0,) * 12)], np.array(words) - [0, 1], [0] * 6)])
+    optimizer = torch.optim.Adam(relater.parameters(), 0.003)
     passage.units = [Unit(1, 3, "X"), Unit(5, 7, "X"), Unit(9, 11, "X")]
     questions, backward = [Question(passage, np.array([(0, 1), (1, 0), (1, 2), (2, 1)]))], [0, 1, 0, 1]
     for _ in range(100):

@@ -20,8 +20,6 @@ from xlam.runtime.encoder import Encoder, Floats, encoder_config, load_encoder
 from xlam.runtime.models import model_identity
 
 DEFAULT = "labse"
-GIVEN = "given"
-"""What a segment records in place of an aligner, for links from a file."""
 MAX_PIECES = 5_000
 """In one sentence. Time and memory grow with the product of the two sides' lengths."""
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from xlam.account import count, note
-from xlam.alignment.aligners import GIVEN
-from xlam.document import Document, Link, touching
+from xlam.document import GIVEN, Document, Link, touching
 from xlam.errors import XlamError
 from xlam.files import StrPath
 from xlam.formats.bitext import origin_of

@@ -10,7 +10,7 @@ from xlam import formats
 from xlam.account import count, note
 from xlam.datasets.counts import check_counts
 from xlam.datasets.sources import Sources
-from xlam.document import Document, Span
+from xlam.document import Document, Span, bridged
 from xlam.errors import XlamError
 from xlam.text.excerpts import excerpt
 
@@ -89,6 +89,6 @@ def sections(paper: Document) -> Iterator[Document]:
 
 def _unbroken(span: Span, text: str) -> Span:
     """A unit whose fragments have only white space between them is one stretch."""
-    if span.fragments and not any(text[a[1] : b[0]].strip() for a, b in pairwise(span.fragments)):
+    if span.fragments and len(bridged(text, span.fragments)) == 1:
         return span.replace(fragments=[])
     return span

@@ -1,7 +1,6 @@
 """An experiment's tables as Markdown, as CSV, and as one page with charts."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +12,12 @@ from xlam.experiments.results import Score, Table
 from xlam.files import output_text
 from xlam.formats.sheets import write_sheet
 from xlam.score.wording import ABSTRCT_F1
+from xlam.text.markdown import plain
 
 METHOD = (
     "Scores are percentages, and means over seeds. The 95% intervals, and p, come from drawing the "
     "test documents and the seeds again; a document that several tests share is drawn for all or for none."
 )
-
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)")
 
 
 @dataclass(frozen=True)
@@ -74,17 +72,17 @@ class Report:
             file.write(templates.get_template("report.html").render(report=self, axis=Axis, seeds=seeds))
 
     def _markdown(self) -> Iterator[str]:
-        yield f"# {_plain(self.title)}"
+        yield f"# {plain(self.title)}"
         for table in self.tables:
-            yield from ["", f"## {_plain(table.title)}", "", _plain(table.verdict), ""]
-            headings, *lines = (f"| {' | '.join(map(_plain, line))} |" for line in self.grid(table))
+            yield from ["", f"## {plain(table.title)}", "", plain(table.verdict), ""]
+            headings, *lines = (f"| {' | '.join(map(plain, line))} |" for line in self.grid(table))
             yield from [
                 headings,
                 "|---" * len(self.names(table)) + "|--:" * (len(table.columns) + 1) + "|",
                 *lines,
             ]
         for remark in self.remarks:
-            yield from ["", _plain(remark)]
+            yield from ["", plain(remark)]
 
     def _lines(self, output: Path) -> Iterator[list[object]]:
         """A line for each seed's score, and one for their mean with its interval."""
@@ -130,7 +128,3 @@ def seeds(scores: dict[str, Score]) -> str:
 def _worded(score: Score) -> str:
     low, high = score.interval
     return f"{100 * score.value:.1f} ({100 * low:.1f}–{100 * high:.1f})"
-
-
-def _plain(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -90,8 +90,11 @@ def input_format(path: StrPath, format: str | None = None) -> str:
     path = Path(path)
     if not path.exists():
         raise XlamError(f"Cannot read {path}: there is no such file or folder.")
-    if not format and (path / "config.json").is_file() and not any(path.glob("*.ann")):
-        raise XlamError(f"{path} is a model's folder, and a corpus belongs here. See the command's --help.")
+    is_model = any((path / name).is_file() for name in ("xlam.json", "config.json"))
+    if is_model and not format and not any(path.glob("*.ann")):
+        raise XlamError(
+            f"{path} is a model, not a corpus. `predict` takes a model first, and `eval` as --model {path}."
+        )
     if format or path.is_dir():
         return format or "brat"
     if path.suffix.lower() in (".pdf", ".docx", ".doc", ".xlsx"):

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from xlam.account import Account
-from xlam.document import Document, Range, Relation, Span, overlaps, union
+from xlam.document import DOUBTFUL, Document, Range, Relation, Span, overlaps, union
 from xlam.files import output_text
 from xlam.formats.colours import Colours
 from xlam.formats.options import Options
@@ -23,7 +23,6 @@ from xlam.parts import merge_parts
 SHORTEST_ROW, LONGEST_ROW = 700, 2500
 """Characters of text beside one set of graphs."""
 MAX_NESTING = 8
-DOUBTFUL = 0.5
 
 _CODE_OR_HEADING = re.compile(r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|^\ufeff?#{1,6} [^\r\n]*", re.MULTILINE)
 _BLANK_LINES = re.compile(r"\n\s*\n")

@@ -42,4 +42,7 @@ def read_sheet(path: Path, needed: Sequence[str]) -> Iterator[tuple[str, dict[st
                     cells = dict.fromkeys(names, "") | dict(zip(names, row, strict=False))
                     yield f"{path}, row {number}", cells
         except csv.Error as error:
-            raise XlamError(f"{path} is not CSV ({error}). Look for a quotation mark left open.") from None
+            raise XlamError(
+                f"{path} cannot be read as CSV ({error}). Look for a quotation mark left open, or a cell of "
+                f"over {csv.field_size_limit():,} characters."
+            ) from None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from xlam.account import note
-from xlam.document import Document, Range, Relation, Span, place, union
+from xlam.document import Document, Range, Relation, Span, bridged, place, union
 from xlam.errors import XlamError, explain
 from xlam.files import open_text
 from xlam.formats.options import leave_out, leave_out_meta
@@ -103,12 +103,7 @@ def _attach(line: str, metas: dict[str, dict[str, Any]]) -> bool:
 
 def _joined(ranges: list[Range], text: str) -> list[Range]:
     """brat cuts a span at each line break. Such pieces are one stretch again."""
-    joined: list[Range] = []
-    for start, end in union(ranges):
-        if joined and not text[joined[-1][1] : start].strip("\r\n"):
-            start = joined.pop()[0]
-        joined.append((start, end))
-    return joined
+    return bridged(text, union(ranges), "\r\n")
 
 
 def _verified(marks: list[Mark], text: str, path: Path) -> list[Mark]:

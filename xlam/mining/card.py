@@ -1,15 +1,9 @@
 """The model card: what a model does, what it learned from, and how it scored."""
 
-import re
-
 from xlam.mining.config import Config, Corpus, Run
+from xlam.text.markdown import plain
 
 CARD = "README.md"
-
-
-def _text(value: object) -> str:
-    """Users' names stay text in Markdown."""
-    return re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", " ".join(str(value).split()))
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
@@ -18,10 +12,10 @@ def _table(header: list[str], rows: list[list[str]]) -> str:
 
 def _corpus(role: str, corpus: Corpus) -> list[str]:
     counts = [
-        ", ".join(f"{_text(label)} {number:,}" for label, number in found.items())
+        ", ".join(f"{plain(label)} {number:,}" for label, number in found.items())
         for found in (corpus.spans, corpus.relations)
     ]
-    return [role, _text(corpus.name), _text(", ".join(corpus.languages)), f"{corpus.documents:,}", *counts]
+    return [role, plain(corpus.name), plain(", ".join(corpus.languages)), f"{corpus.documents:,}", *counts]
 
 
 def _run(run: Run) -> str:
@@ -37,9 +31,9 @@ def model_card(config: Config) -> str:
     corpora = [_corpus("train", corpus) for corpus in config.corpora]
     corpora += [_corpus("dev", config.dev)] if config.dev else []
     facts = [
-        f"- Encoder: {_text(settings.encoder)}, whose licence also covers these weights.",
-        f"- Spans: {_text(', '.join(config.labels)) if settings.spans else 'must be given'}.",
-        f"- Relations: {_text(', '.join(config.relations)) or 'not predicted'}.",
+        f"- Encoder: {plain(settings.encoder)}, whose licence also covers these weights.",
+        f"- Spans: {plain(', '.join(config.labels)) if settings.spans else 'must be given'}.",
+        f"- Relations: {plain(', '.join(config.relations)) or 'not predicted'}.",
         f"- Seed {config.seed}. `xlam.json` has every setting.",
     ]
     if config.int8_cost is not None:

@@ -1,6 +1,6 @@
 """An encoder with a tagger, a relater or both: its losses, and its answers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -72,7 +72,7 @@ class Network(nn.Module):
         self._kept = {}
         if not self.bert.frozen or self.settings.relations == "pairs":
             return
-        windows = dict.fromkeys(self._windows(passages))
+        windows = dict.fromkeys(window for passage in passages for window in passage.windows)
         room = KEPT_BYTES // (self.bert.width * self.dtype.itemsize)
         chosen = sorted(next(portions(windows, self._length, room), []), key=self._length)
         self.eval()
@@ -81,11 +81,6 @@ class Network(nn.Module):
                 states = self.bert.lower(portion).to(self.dtype).split(list(map(self._length, portion)))
                 self._kept.update(zip(portion, states, strict=True))
                 advance(len(portion))
-
-    def _windows(self, passages: Iterable[Passage]) -> Iterator[Window]:
-        """What the encoder reads at once: each sentence, or with `joined` as many as fit a window."""
-        for passage in passages:
-            yield from passage.joined(self.window - 2) if self.settings.joined else passage.windows
 
     def _length(self, window: Window) -> int:
         return len(self.bert.framed(window))
@@ -101,7 +96,7 @@ class Network(nn.Module):
         return torch.cat(states)
 
     def _pieces(self, passages: Sequence[Passage]) -> Tensor:
-        windows = list(self._windows(passages))
+        windows = [window for passage in passages for window in passage.windows]
         if self.int8:
             return torch.from_numpy(np.concatenate(self.int8.encode([window.first for window in windows])))
         lengths = np.array([len(window.first) for window in windows])

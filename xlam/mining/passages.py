@@ -71,18 +71,6 @@ class Passage:
     def stretch(self) -> Range:
         return self.words[0][0], self.words[-1][1]
 
-    def joined(self, size: int) -> list[Window]:
-        """The windows, joined into runs of about equal length and at most `size` pieces."""
-        even = self.size / -(-self.size // size)
-        joined = [self.windows[0].first]
-        for window in self.windows[1:]:
-            length = len(joined[-1])
-            if length < even and length + len(window.first) <= size:
-                joined[-1] += window.first
-            else:
-                joined.append(window.first)
-        return list(map(Window, joined))
-
     def place(self, spans: Iterable[Span]) -> None:
         """Take these spans as the units, in the order of the text. Each is clipped to the passage."""
         units = (Unit(*touching(self.words, (span.start, span.end)), span.label, span.id) for span in spans)

@@ -21,7 +21,6 @@ class Settings(Record):
     layers: PositiveInt | None = 8
     tuned_layers: NonNegativeInt | None = 4
     window: int = Field(default=256, ge=8)
-    joined: bool = False
     scope: Literal["sentence", "section"] = "sentence"
     precision: Literal["auto", "float32"] = "auto"
 
@@ -71,7 +70,7 @@ _ABSTRCT = _PAPER | {
     "dropout": 0.1,
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "document": {"span_chance": 0.25},
+    "document": {"span_chance": 0.3},
     "tagger": _ABSTRCT
     | {
         "scheme": "iob2",

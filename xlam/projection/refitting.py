@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xlam.account import count, progress, tell
-from xlam.alignment.aligners import GIVEN
-from xlam.document import REMOVED, Document, Range, touching
+from xlam.document import GIVEN, REMOVED, Document, Range, touching
 from xlam.errors import XlamError
 from xlam.files import StrPath
 from xlam.formats.bitext import origin_of

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 
 from xlam.account import count
-from xlam.alignment.aligners import DEFAULT, GIVEN, Aligner
-from xlam.document import Document, Segment
+from xlam.alignment.aligners import DEFAULT, Aligner
+from xlam.document import GIVEN, Document, Segment
 from xlam.errors import XlamError
 from xlam.files import StrPath
 from xlam.formats.bitext import origin_of

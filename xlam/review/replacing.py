@@ -7,7 +7,7 @@ from types import ModuleType
 
 from xlam import formats
 from xlam.account import Account
-from xlam.document import Document
+from xlam.document import GIVEN, Document
 from xlam.errors import XlamError
 from xlam.review.cards import Answer, digest, is_export
 from xlam.review.corrections import marks_of
@@ -75,5 +75,5 @@ def keeping_reviews(
 def _reviewed(document: Document) -> Iterator[tuple[str, int]]:
     """Labels that came with a given translation count as reviewed, but their file is still there."""
     origin = document.origin
-    segments = origin.segments if origin and origin.projector != "given" else []
+    segments = origin.segments if origin and origin.projector != GIVEN else []
     return ((document.id, index) for index, segment in enumerate(segments) if segment.reviewed)

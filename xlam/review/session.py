@@ -5,8 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from xlam.account import progress
-from xlam.alignment.aligners import GIVEN
-from xlam.document import Document, Range
+from xlam.document import GIVEN, Document, Range
 from xlam.errors import XlamError
 from xlam.review.items import Doubt, Item, is_accepted, items_of, labels_of, origin_of, reviewable, whole
 from xlam.review.journal import Action, Address, Journal, identity

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
-from xlam.document import Document, Range, Span
+from xlam.document import Document, Range, Span, bridged
 from xlam.parts import PARTS_OF_SAME, connected
 from xlam.score.protocols import SCIARG, Protocol
 from xlam.text.sentences import trimmed
@@ -42,10 +42,7 @@ def _ranges(span: Span, text: str) -> tuple[Range, ...]:
     """White space at a span's ends, or between its fragments, makes no difference."""
     if not span.fragments and not text[span.start].isspace() and not text[span.end - 1].isspace():
         return ((span.start, span.end),)
-    ranges: list[Range] = []
-    for start, end in filter(None, (trimmed(text, stretch) for stretch in span.ranges)):
-        joined = ranges and not text[ranges[-1][1] : start].strip()
-        ranges.append((ranges.pop()[0] if joined else start, end))
+    ranges = bridged(text, filter(None, (trimmed(text, stretch) for stretch in span.ranges)))
     return tuple(ranges or span.ranges)
 
 

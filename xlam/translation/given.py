@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from xlam.account import count, note
-from xlam.document import Document
+from xlam.document import GIVEN, Document
 from xlam.files import StrPath
 from xlam.translation.by_text import paired_by_text
 from xlam.translation.fields import QUESTIONS, texts_in
@@ -39,5 +39,5 @@ def with_given_translations(
         if questions := texts_in(document.meta, [QUESTIONS]):
             reason = "questions left in the source language: --translations has no translator for them"
             note(reason, document.id, len(questions))
-        translated = assemble(document, translations, target, "given")
+        translated = assemble(document, translations, target, GIVEN)
         yield with_own_labels(translated, [line.chunks for line in taken]) if keep_labels else translated

@@ -6,7 +6,7 @@ from itertools import count, product
 from typing import NamedTuple
 
 from xlam.account import note
-from xlam.document import Document, Range, Span, place, relations_among, touching
+from xlam.document import GIVEN, Document, Range, Span, bridged, place, relations_among, touching
 from xlam.formats.bitext import origin_of
 from xlam.text.tags import Chunk
 
@@ -66,7 +66,7 @@ def with_own_labels(document: Document, chunks: Sequence[Sequence[Chunk]]) -> Do
             label=pieces[0].label,
             reviewed=True,
             meta=by_id[id].meta if id in by_id else {},
-            **place(_joined(document.text, pieces)),
+            **place(bridged(document.text, (piece.stretch for piece in pieces))),
         )
         for id, pieces in found.items()
     ]
@@ -77,7 +77,7 @@ def with_own_labels(document: Document, chunks: Sequence[Sequence[Chunk]]) -> Do
     if dropped := len(source.relations) - len(relations):
         note("relations lost with a span", document.id, dropped)
     segments = [segment.replace(reviewed=True) for segment in origin.segments]
-    origin = origin.replace(segments=segments, projector="given", lost=lost)
+    origin = origin.replace(segments=segments, projector=GIVEN, lost=lost)
     return document.replace(spans=spans, relations=relations, unknown=[], origin=origin)
 
 
@@ -103,14 +103,3 @@ def _partners(ours: Sequence[_Piece], theirs: Sequence[_Piece]) -> Iterator[tupl
             yield from take(list(zip(left, right, strict=True)))
     rest = [(a, b) for a, b in product(ours, theirs) if a.label == b.label or overlap(a, b) > 0.3]
     yield from take(sorted(rest, key=lambda pair: (pair[0].label != pair[1].label, -overlap(*pair))))
-
-
-def _joined(text: str, pieces: Sequence[_Piece]) -> list[Range]:
-    """The parts of a span that crosses sentences, as one range where only white space parts them."""
-    ranges = [pieces[0].stretch]
-    for start, end in (piece.stretch for piece in pieces[1:]):
-        if text[ranges[-1][1] : start].strip():
-            ranges.append((start, end))
-        else:
-            ranges[-1] = (ranges[-1][0], end)
-    return ranges
