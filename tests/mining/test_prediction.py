@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 import xlam
 from xlam.document import Document
 from xlam.mining import sections as cutting
+from xlam.mining.presets import Settings
 from xlam.mining.sections import sections, with_sentences
 from xlam.text.tokens import split_on_spaces
 
@@ -204,3 +206,8 @@ def test_front_matter_is_read_apart_from_a_short_paper():
     text = "---\ntitle: Faster cloth\nyear: 2020\n---\n\n# Abstract\n\nIt is fast. We show that.\n"
     _, body = sections(with_sentences(Document(id="paper", text=text), "en"))
     assert [text[start:end] for start, end in body] == ["# Abstract", "It is fast.", "We show that."]
+
+
+def test_settings_added_since_a_model_was_saved_do_not_change_its_keys():
+    saved = json.loads((STORED / "xlam.json").read_text())["settings"]
+    assert Settings(**saved).model_dump() == saved

@@ -1,6 +1,7 @@
 """Everything that decides a model and its training, and the named sets of those settings."""
 
 from collections.abc import Mapping
+from operator import not_
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
@@ -14,7 +15,8 @@ from xlam.text.tags import Scheme
 class Settings(Record):
     """docs/training.md explains each setting.
 
-    A model saved before a setting existed gets its default, so a new one must default to doing nothing.
+    A model saved before a setting existed gets its default, so a new one must default to doing nothing. It is
+    not written while unset, so that checkpoints and experiments' cells keep their keys.
     """
 
     encoder: str = "sentence-transformers/LaBSE"
@@ -27,7 +29,7 @@ class Settings(Record):
     spans: bool = True
     context: bool = True
     scheme: Scheme = "bioul"
-    span_chance: float | None = Field(default=None, ge=0.01, le=1)
+    span_chance: float | None = Field(default=None, ge=0.01, le=1, exclude_if=not_)
     rnn: Literal["gru", "lstm"] = "lstm"
     rnn_size: PositiveInt = 192
     rnn_layers: PositiveInt = 1
