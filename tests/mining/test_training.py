@@ -101,6 +101,17 @@ def test_the_best_epoch_is_kept_and_patience_stops(train, corpus, tmp_path, monk
     assert same_weights(tmp_path / "five", tmp_path / "two")
 
 
+def test_averaging_keeps_the_mean_of_the_later_steps_and_does_not_steer_them(train, corpus, tmp_path):
+    settings = {"decay": False, "batch_words": 10**6}
+    for epochs in (2, 3, 4):
+        train(corpus(4), tmp_path / str(epochs), epochs=epochs, settings=settings)
+    train(corpus(4), tmp_path / "mean", epochs=4, settings=settings | {"average_from": 0.25})
+    steps = [weights(tmp_path / str(epochs)) for epochs in (2, 3, 4)]
+    for name, found in weights(tmp_path / "mean").items():
+        torch.testing.assert_close(found, torch.stack([step[name] for step in steps]).mean(0))
+    assert not same_weights(tmp_path / "mean", tmp_path / "4")
+
+
 class Killer(xlam.Account):
     """Stops the run after some steps of training."""
 
@@ -122,6 +133,7 @@ class Killer(xlam.Account):
     "options",
     [
         {"settings": {"batch_words": 40, "precision": "auto"}},
+        {"settings": {"batch_words": 40, "average_from": 0.1}},
         {"preset": "sciarg", "folds": 2, "settings": SMALL_SCIARG},
     ],
 )

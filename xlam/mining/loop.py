@@ -61,9 +61,9 @@ def fit(network: Network, course: Course, seed: int, checkpoint: Path) -> Outcom
     rates = [settings.encoder_rate, course.rate]
     optimizer = torch.optim.AdamW([{"params": encoder}, {"params": heads}], weight_decay=0.01, fused=True)
     state: dict[str, Any] = {"epoch": 0, "step": 0, "loss": 0.0, "history": [], "best": 0, "scaler": {}}
-    best: Weights = {}
+    kept: dict[str, Weights] = {"best": {}, "mean": {}}
     if checkpoint.exists():
-        state, best = _restore(checkpoint, parameters, optimizer)
+        state = _restore(checkpoint, kept, parameters, optimizer)
         tell(f"{course.name}: going on after {state['epoch']} epochs and {state['step']} steps.")
     scaler = torch.amp.GradScaler(device, enabled=network.dtype == torch.float16)
     if state["scaler"]:
@@ -73,7 +73,7 @@ def fit(network: Network, course: Course, seed: int, checkpoint: Path) -> Outcom
     def save_if_due(due: bool = False) -> None:
         nonlocal saved
         if due or time.monotonic() - saved >= SAVE_EVERY_SECONDS:
-            _save(checkpoint, state | {"scaler": scaler.state_dict()}, best, parameters, optimizer)
+            _save(checkpoint, state | {"scaler": scaler.state_dict()}, kept, parameters, optimizer)
             saved = time.monotonic()
 
     def is_finished() -> bool:
@@ -106,25 +106,49 @@ def fit(network: Network, course: Course, seed: int, checkpoint: Path) -> Outcom
                 scaler.step(optimizer)
                 scaler.update()
                 optimizer.zero_grad()
+                if done >= (settings.average_from or 1):
+                    state["averaged"] = state.get("averaged", 0) + 1
+                    _add_to_mean(kept["mean"], parameters, state["averaged"])
                 state["step"] = step + 1
                 save_if_due()
                 advance(1)
+        _swap(kept["mean"], parameters)
         scores = {"loss": state["loss"], **(course.score() if course.score else {})}
         tell(f"{title}: " + ", ".join(f"{name} {value:.3f}" for name, value in scores.items()))
         if not state["history"] or merit(scores) >= merit(state["history"][state["best"]]):
             state["best"] = epoch
-            best = {name: value.detach().to("cpu", copy=True) for name, value in parameters.items()}
+            kept["best"] = {name: value.detach().to("cpu", copy=True) for name, value in parameters.items()}
+        _swap(kept["mean"], parameters)
         state.update(epoch=epoch + 1, step=0, loss=0.0, history=[*state["history"], scores])
         if is_finished():
             optimizer.state.clear()
+            kept["mean"] = {}
         save_if_due(is_finished())
-    return Outcome(best, state["history"], state["best"])
+    return Outcome(kept["best"], state["history"], state["best"])
+
+
+def _add_to_mean(mean: Weights, parameters: dict[str, nn.Parameter], number: int) -> None:
+    for name, parameter in parameters.items():
+        if number == 1:
+            mean[name] = parameter.detach().clone()
+        mean[name].lerp_(parameter.detach(), 1 / number)
+
+
+def _swap(weights: Weights, parameters: dict[str, nn.Parameter]) -> None:
+    """In place, since cuDNN keeps a recurrent layer's weights in one buffer."""
+    for name, value in weights.items():
+        weights[name] = parameters[name].detach().clone()
+        parameters[name].data.copy_(value)
 
 
 def _save(
-    path: Path, state: dict[str, Any], best: Weights, parameters: dict[str, nn.Parameter], optimizer: Any
+    path: Path,
+    state: dict[str, Any],
+    kept: dict[str, Weights],
+    parameters: dict[str, nn.Parameter],
+    optimizer: Any,
 ) -> None:
-    tensors = {f"best/{name}": value for name, value in best.items()}
+    tensors = {f"{kind}/{name}": value for kind, own in kept.items() for name, value in own.items()}
     for name, parameter in parameters.items():
         tensors[f"now/{name}"] = parameter.detach()
         tensors |= {f"{key}/{name}": value for key, value in optimizer.state.get(parameter, {}).items()}
@@ -136,19 +160,18 @@ def _save(
 
 
 def _restore(
-    path: Path, parameters: dict[str, nn.Parameter], optimizer: Any
-) -> tuple[dict[str, Any], Weights]:
-    best = {}
+    path: Path, kept: dict[str, Weights], parameters: dict[str, nn.Parameter], optimizer: Any
+) -> dict[str, Any]:
     try:
         with safe_open(path, "pt") as file:
             for key in file.keys():  # noqa: SIM118
                 (kind, name), value = key.split("/", 1), file.get_tensor(key).clone()
-                if kind == "best":
-                    best[name] = value
+                if kind in kept:
+                    kept[kind][name] = value if kind == "best" else value.to(parameters[name].device)
                 elif kind == "now":
                     parameters[name].data.copy_(value)
                 else:
                     optimizer.state[parameters[name]][kind] = value.to(parameters[name].device)
-            return json.loads(file.metadata()["state"]), best
+            return json.loads(file.metadata()["state"])
     except SafetensorError as error:
         raise XlamError(f"The checkpoint {path} is damaged ({error}). Delete it to start again.") from None

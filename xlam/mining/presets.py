@@ -44,6 +44,7 @@ class Settings(Record):
     rate: PositiveFloat = 1e-3
     decay: bool = True
     clip: PositiveFloat = 1.0
+    average_from: float | None = Field(default=None, gt=0, lt=1, exclude_if=not_)
     patience: PositiveInt | None = None
 
     relations: Literal["joint", "pairs", "window"] | None = "joint"
@@ -72,7 +73,7 @@ _ABSTRCT = _PAPER | {
     "dropout": 0.1,
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "document": {"span_chance": 0.3},
+    "document": {"span_chance": 0.35},
     "tagger": _ABSTRCT
     | {
         "scheme": "iob2",
