@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from xlam.labels import drop_doubtful as drop_doubtful
     from xlam.labels import relabel as relabel
     from xlam.merging import merge as merge
+    from xlam.mining import combine as combine
     from xlam.mining import predict as predict
     from xlam.mining import train as train
     from xlam.parts import merge_parts as merge_parts
@@ -55,6 +56,7 @@ _HOMES = {
     "drop_doubtful": "labels",
     "relabel": "labels",
     "merge": "merging",
+    "combine": "mining",
     "predict": "mining",
     "train": "mining",
     "merge_parts": "parts",

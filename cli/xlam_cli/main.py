@@ -27,6 +27,7 @@ COMMANDS = {
     },
     "Models": {
         "train": "mining:train",
+        "combine": "mining:combine",
         "predict": "mining:predict",
         "eval": "eval:evaluate",
         "experiment": "experiment:experiment",

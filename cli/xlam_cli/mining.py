@@ -1,4 +1,4 @@
-"""`train` and `predict`."""
+"""`train`, `combine` and `predict`."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -18,17 +18,18 @@ if TYPE_CHECKING:
     from xlam.document import Document
 
 _WHOLE_TEXTS = (".txt", ".md", ".markdown")
+_Folder = Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to put the model.")]
 
 
 def train(
     corpora: Annotated[list[Path], typer.Argument(help="Labelled corpora, in any languages and formats.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to put the model.")],
+    output: _Folder,
     dev: Annotated[
         list[Path] | None, typer.Option(help="A held-out corpus that chooses the epoch. It may be repeated.")
     ] = None,
     preset: Annotated[str, typer.Option(help="document, tagger, pairs or sciarg.")] = "document",
     encoder: Annotated[
-        str | None, typer.Option(help="A BERT or XLM-R model's hub id or folder, in place of the preset's.")
+        str | None, typer.Option(help="A BERT, RoBERTa or XLM-R model, in place of the preset's.")
     ] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="Passes over the corpora.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
@@ -80,9 +81,18 @@ def _setting(change: str) -> tuple[str, Any]:
     if name == "symmetric" and not value.startswith("["):
         return name, o.split_list(value) or []
     try:
-        return name, json.loads("null" if value.lower() == "none" else value)
+        return name, json.loads(value)
     except ValueError:
         return name, value
+
+
+def combine(
+    models: Annotated[list[Path], typer.Argument(help="Folders from `xlam train`, with the same labels.")],
+    output: _Folder,
+) -> None:
+    """Make one model of several. It gains most where their encoders differ."""
+    xlam.combine(models, output)
+    tell(f"Wrote {output}")
 
 
 def predict(

@@ -125,3 +125,9 @@ def test_a_glossary_counts_from_the_folder_of_the_file(tmp_path):
     (tmp_path / "terms.tsv").write_text("pain\tdolor\n")
     (tmp_path / "x.toml").write_text(CLEAN + '[transfer]\ntranslator = "deepl"\nglossary = "terms.tsv"\n')
     assert read_design(tmp_path / "x.toml").transfer.glossary == str(tmp_path / "terms.tsv")
+
+
+def test_none_unsets_a_setting(tmp_path):
+    (tmp_path / "x.toml").write_text(CLEAN + '[models.plain]\nspan_chance = "none"\nrelations = "none"\n')
+    settings = read_design(tmp_path / "x.toml").models["plain"].settings
+    assert (settings.span_chance, settings.relations) == (None, None)

@@ -12,7 +12,7 @@ from xlam.mining.crf import UNKNOWN, Crf, tag_names
 from xlam.mining.decoding import decode
 from xlam.mining.passages import Passage, Sentence
 from xlam.mining.presets import Settings
-from xlam.mining.tagger import Tagger
+from xlam.mining.tagger import Tagger, find_units
 from xlam.text.tags import read_tags, write_tags
 
 
@@ -92,7 +92,7 @@ def test_a_span_s_confidence_is_the_chance_of_exactly_that_span(scheme, seed):
     tagger.emit.bias[0] -= 2
     sentence = Sentence([(n, n + 1) for n in range(4)], [Window((0,) * 4)], np.zeros((4, 2), int), [0] * 6)
     states = torch.randn(8, tagger.width)
-    [units] = tagger.find(states, [Passage([sentence, sentence])])
+    [units] = find_units([(tagger, states)], [Passage([sentence, sentence])])
     assert units
     for first, last, label, _, confidence in units:
         start = first // 4 * 4

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from xlam.mining.combining import combine
 from xlam.mining.config import Config, model_config
 from xlam.mining.prediction import predict
 from xlam.mining.presets import PRESETS, preset_settings
@@ -9,7 +10,7 @@ from xlam.mining.presets import PRESETS, preset_settings
 if TYPE_CHECKING:
     from xlam.mining.training import train
 
-__all__ = ["PRESETS", "Config", "model_config", "predict", "preset_settings", "train"]
+__all__ = ["PRESETS", "Config", "combine", "model_config", "predict", "preset_settings", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from xlam.account import note
 from xlam.document import Document, Relation, Span
 from xlam.errors import XlamError
-from xlam.mining.config import Config, Thresholds, model_config
+from xlam.mining.config import Config, Thresholds, member_folders, model_config
 from xlam.mining.folder import saved_network
 from xlam.mining.inference import Answer, answers, read_passages, sure_arrows
 from xlam.mining.int8 import Int8Bert
@@ -21,8 +21,12 @@ from xlam.runtime.models import model_identity
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path, identity: str, device: str) -> Network:
+def _loaded(folder: Path, identity: str, device: str) -> list[Network]:
     """`identity` changes when the folder is trained anew."""
+    return [_network(own, device) for own in member_folders(folder)]
+
+
+def _network(folder: Path, device: str) -> Network:
     if (config := model_config(folder)) is None:
         raise XlamError(f"The model {folder} is no longer there.")
     network = saved_network(folder, config).to(device)
@@ -43,11 +47,11 @@ def annotate(
         # Tokens are cut at the edges of spans, so the spans go first.
         bare = block if gold_spans else [d.replace(spans=[], relations=[], unknown=[]) for d in block]
         bare = [with_sentences(document, lang) for document in bare]
-        network = _loaded(folder.resolve(), model_identity(str(folder)), torch_device(device))
-        passages = [read_passages(network, document)[1] for document in bare]
-        flat = [passage for own in passages for passage in own]
-        found = answers(network, flat, find=not gold_spans, relate=not gold_spans, given=gold_spans)
-        for document, own in zip(bare, passages, strict=True):
+        networks = _loaded(folder.resolve(), model_identity(str(folder)), torch_device(device))
+        read = {network: [read_passages(network, document)[1] for document in bare] for network in networks}
+        flat = {network: list(chain(*passages)) for network, passages in read.items()}
+        found = answers(flat, find=not gold_spans, relate=not gold_spans, given=gold_spans)
+        for document, own in zip(bare, read[networks[0]], strict=True):
             both = zip(own, islice(found, len(own)), strict=True)
             yield (
                 _related(document, both, config) if gold_spans else _mined(document, both, config.thresholds)

@@ -1,6 +1,8 @@
 """The model card: what a model does, what it learned from, and how it scored."""
 
-from xlam.mining.config import Config, Corpus, Run
+from collections.abc import Sequence
+
+from xlam.mining.config import MEMBERS, Config, Corpus, Run
 from xlam.text.markdown import plain
 
 CARD = "README.md"
@@ -44,7 +46,7 @@ def model_card(config: Config) -> str:
     is_scored = any(len(run.epochs[0]) > 1 for run in config.runs)
     parts = [
         f"# An xlam model, preset `{config.preset}`",
-        f"    xlam predict THIS_FOLDER INPUT -o OUT.jsonl{'' if settings.spans else ' --gold-spans'}",
+        _usage(config),
         "\n".join(facts),
         "## Data",
         _table(["use", "corpus", "languages", "documents", "spans", "relations"], corpora),
@@ -56,3 +58,22 @@ def model_card(config: Config) -> str:
         *map(_run, config.runs),
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def combined_card(members: Sequence[Config]) -> str:
+    links = (
+        f"{number}. [{plain(config.settings.encoder)}]({MEMBERS}/{number}/{CARD})"
+        for number, config in enumerate(members, 1)
+    )
+    parts = [
+        f"# {len(members)} xlam models, combined",
+        _usage(members[0]),
+        "It answers by the mean of their scores. Each has its own card, with its data and its encoder.",
+        "\n".join(links),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _usage(config: Config) -> str:
+    options = "" if config.settings.spans else " --gold-spans"
+    return f"    xlam predict THIS_FOLDER INPUT -o OUT.jsonl{options}"

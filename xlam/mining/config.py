@@ -1,5 +1,6 @@
 """`xlam.json`: what a model folder says about its model."""
 
+from operator import not_
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +13,7 @@ from xlam.mining.presets import Settings
 
 CONFIG = "xlam.json"
 CHECKPOINTS = ".checkpoints"
+MEMBERS = "members"
 
 Scores = dict[str, float]
 
@@ -57,6 +59,8 @@ class Config(Record):
     corpora: list[Corpus] = Field(default_factory=list)
     dev: Corpus | None = None
     runs: list[Run] = Field(default_factory=list)
+    members: int = Field(default=0, ge=0, exclude_if=not_)
+    """How many models `combine` put in the folder's `members`. The settings are then the first one's."""
 
 
 def model_config(model: StrPath) -> Config | None:
@@ -70,3 +74,9 @@ def model_config(model: StrPath) -> Config | None:
         return Config.model_validate_json(path.read_bytes())
     except ValidationError as error:
         raise XlamError(f"{path}: {explain(error)}. If a later xlam wrote it, upgrade xlam.") from None
+
+
+def member_folders(model: Path) -> list[Path]:
+    """The trained models that answer for a folder: those combined in it, or itself."""
+    config = model_config(model)
+    return [model / MEMBERS / str(n + 1) for n in range(config.members if config else 0)] or [model]

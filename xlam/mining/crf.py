@@ -1,6 +1,7 @@
 """A linear-chain CRF that knows which tags may follow which. Its sequences lie end to end, with no mask."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -116,3 +117,10 @@ class Crf(nn.Module):
         before = self._sweep(emissions, _Steps(lengths), start, moves)
         after = self._sweep(emissions, _Steps(lengths, backward=True), end, moves.T)
         return Lattice(before, emissions, after - (before + emissions + after).logsumexp(1, True), moves)
+
+
+def mean_crf(crfs: Sequence[Crf]) -> Crf:
+    mean = deepcopy(crfs[0])
+    for name, weights in mean.named_parameters():
+        weights.data = torch.stack([crf.get_parameter(name).data for crf in crfs]).mean(0)
+    return mean

@@ -64,7 +64,8 @@ class _Chances:
         word, tag, weight = first, self.opening[column], reached[first, column]
         while len(first):
             ending, weights, longer = self._step(word, tag, weight)
-            yield from self._units(*(part[ending >= least] for part in (first, word, tag, ending)))
+            sure = ending >= least
+            yield from self._units(first[sure], word[sure], tag[sure], ending[sure])
             row, column = np.nonzero(longer >= least)
             first, word, tag, weight = first[row], word[row] + 1, self.inner[column], weights[row, column]
 

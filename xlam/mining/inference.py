@@ -1,6 +1,6 @@
 """The one way from passages to spans and relations. Prediction and the scoring of epochs both take it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from xlam.mining.network import Network, Reading
 from xlam.mining.passages import Passage, Unit, read_sentences, spans_by_passage
 from xlam.mining.relaters import Question, candidates
 from xlam.mining.sections import sections
+from xlam.mining.tagger import find_units
 from xlam.runtime.blocks import portions
 
 
@@ -36,6 +37,19 @@ class Answer(NamedTuple):
     """Between the passage's own units."""
 
 
+class _View(NamedTuple):
+    """Some passages as one network sees them."""
+
+    network: Network
+    passages: Sequence[Passage]
+    reading: Reading | None
+
+    def with_units(self, units: Sequence[list[Unit]]) -> "_View":
+        return self._replace(
+            passages=[replace(p, units=own) for p, own in zip(self.passages, units, strict=True)]
+        )
+
+
 def read_passages(network: Network, document: Document) -> tuple[Document, list[Passage]]:
     """A passage for each section, and the document with the sequences that are tagged as its sentences."""
     parts = sections(document)
@@ -52,25 +66,33 @@ def read_passages(network: Network, document: Document) -> tuple[Document, list[
 
 
 def answers(
-    network: Network, passages: Sequence[Passage], *, find: bool, relate: bool, given: bool
+    models: Mapping[Network, Sequence[Passage]], *, find: bool, relate: bool, given: bool
 ) -> Iterator[Answer]:
-    """For each passage, as asked: `find` units, `relate` those, and relate the `given` ones."""
-    network.eval()
-    for portion in portions(passages, lambda passage: passage.size, 8 * network.budget):
+    """For each passage, as asked: `find` units, `relate` those, and relate the `given` ones.
+
+    Several networks answer as one. Each brings the same passages, cut into its own word pieces.
+    """
+    leader = next(iter(models))
+    kind = leader.settings.relations
+    for portion in portions(zip(*models.values(), strict=True), lambda own: own[0].size, 8 * leader.budget):
         nothing: list[list] = [[] for _ in portion]
+        units = arrows = given_arrows = nothing
         with torch.inference_mode():
-            reading = (
-                network.read(portion, tagging=find or network.settings.relations == "joint")
-                if find or network.settings.relations != "pairs"
-                else None
-            )
-            units = network.find_units(portion, reading) if find and reading else nothing
-            arrows = given_arrows = nothing
-            if relate and network.relater:
-                marked = [replace(passage, units=own) for passage, own in zip(portion, units, strict=True)]
-                arrows = _arrows(network, marked, reading)
-            if given and network.relater:
-                given_arrows = _arrows(network, portion, reading)
+            views = [
+                _View(
+                    network.eval(),
+                    passages,
+                    network.read(passages, find or kind == "joint") if find or kind != "pairs" else None,
+                )
+                for network, passages in zip(models, zip(*portion, strict=True), strict=True)
+            ]
+            if find:
+                read = [(n.tagger, reading.states) for n, _, reading in views if n.tagger and reading]
+                units = find_units(read, views[0].passages)
+            if relate and leader.relater:
+                arrows = _arrows([view.with_units(units) for view in views])
+            if given and leader.relater:
+                given_arrows = _arrows(views)
         yield from map(Answer, units, arrows, given_arrows)
 
 
@@ -83,10 +105,16 @@ def sure_arrows(arrows: Sequence[Arrow], units: Sequence[Unit], thresholds: Thre
     ]
 
 
-def _arrows(network: Network, passages: Sequence[Passage], reading: Reading | None) -> list[list[Arrow]]:
-    questions = [Question(passage, candidates(passage, network.settings)) for passage in passages]
-    chances = network.pair_chances(questions, reading)
-    return [_likeliest(network, *both) for both in zip(questions, chances, strict=True)]
+def _arrows(views: Sequence[_View]) -> list[list[Arrow]]:
+    leader, passages, _ = views[0]
+    pairs = [candidates(passage, leader.settings) for passage in passages]
+    chances = [
+        network.pair_chances(list(map(Question, own, pairs)), reading) for network, own, reading in views
+    ]
+    return [
+        _likeliest(leader, Question(passage, asked), np.mean(each, 0))
+        for passage, asked, *each in zip(passages, pairs, *chances, strict=True)
+    ]
 
 
 def _likeliest(network: Network, question: Question, chances: NDArray[np.float32]) -> list[Arrow]:

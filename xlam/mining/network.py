@@ -14,7 +14,7 @@ from xlam.account import progress
 from xlam.mining.bert import Bert, Window
 from xlam.mining.int8 import Int8Bert
 from xlam.mining.layers import Ints, computing_in, fast_type, indices, offsets, pick, runs
-from xlam.mining.passages import Passage, Unit
+from xlam.mining.passages import Passage
 from xlam.mining.presets import Settings
 from xlam.mining.relaters import JointRelater, PairRelater, Question, WindowRelater, candidates, pair_windows
 from xlam.mining.tagger import Tagger
@@ -157,10 +157,6 @@ class Network(nn.Module):
         scores = torch.cat([scores[:, :1] + np.log(kept), scores[:, 1:]], 1)
         classes = indices(np.concatenate([self.classes(question) for question in questions]), scores)
         return functional.cross_entropy(scores, classes, ignore_index=IGNORED, reduction="sum")
-
-    def find_units(self, passages: Sequence[Passage], reading: Reading) -> list[list[Unit]]:
-        assert self.tagger
-        return self.tagger.find(reading.states, passages)
 
     def pair_chances(
         self, questions: Sequence[Question], reading: Reading | None

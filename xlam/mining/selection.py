@@ -82,7 +82,7 @@ def dev_scores(
     thresholds: Thresholds | None = None,
 ) -> Scores:
     relations = relations and bool(network.relater) and any(passage.links for passage in passages)
-    found = list(answers(network, passages, find=spans, relate=False, given=relations))
+    found = list(answers({network: passages}, find=spans, relate=False, given=relations))
     scores = {"span F1": _span_f1(passages, found)} if spans else {}
     if relations:
         scores["relation F1"] = _relation_f1(network, passages, found, thresholds or Thresholds(), given=True)
@@ -99,7 +99,7 @@ def best_thresholds(network: Network, passages: Sequence[Passage]) -> Thresholds
     if not network.relater or sum(len(passage.links or ()) for passage in passages) < FEWEST_RELATIONS:
         return Thresholds()
     find = bool(network.tagger)
-    found = list(answers(network, passages, find=find, relate=find, given=True))
+    found = list(answers({network: passages}, find=find, relate=find, given=True))
 
     def score(given: bool, **values: float) -> float:
         return _relation_f1(network, passages, found, Thresholds(**values), given)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from xlam.mining.crf import Crf, tag_names
+from xlam.mining.crf import Crf, mean_crf, tag_names
 from xlam.mining.decoding import decode
 from xlam.mining.layers import BiRnn, Ints, Rows, dropout, means, offsets, pick
 from xlam.mining.passages import Passage, Unit, place_features
@@ -68,21 +68,23 @@ class Tagger(nn.Module):
         words = torch.cat([words, self.context(words, passages)], 1)
         return torch.cat([self.rnn(words, rows), words], 1)
 
-    def _emissions(self, states: Tensor) -> Tensor:
+    def emissions(self, states: Tensor) -> Tensor:
         with torch.autocast(states.device.type, enabled=False):
             return self.emit(states.float())
 
     def loss(self, states: Tensor, passages: Sequence[Passage]) -> Tensor:
         tags = np.concatenate([passage.tags for passage in passages])
-        return -self.crf.log_likelihood(self._emissions(states), tags, sentence_lengths(passages)).sum()
+        return -self.crf.log_likelihood(self.emissions(states), tags, sentence_lengths(passages)).sum()
 
-    def find(self, states: Tensor, passages: Sequence[Passage]) -> list[list[Unit]]:
-        """Each passage's spans, with the chance that each is exactly right."""
-        emissions, starts = self._emissions(states), offsets([len(p.words) for p in passages]).tolist()
-        found: list[list[Unit]] = [[] for _ in passages]
-        for unit in decode(
-            self.crf, self.tags, emissions, sentence_lengths(passages), self.settings.span_chance
-        ):
-            at = bisect(starts, unit.first) - 1
-            found[at].append(unit._replace(first=unit.first - starts[at], last=unit.last - starts[at]))
-        return found
+
+def find_units(read: Sequence[tuple[Tagger, Tensor]], passages: Sequence[Passage]) -> list[list[Unit]]:
+    """Each passage's spans, by the mean scores of some taggers, each with its own states."""
+    tagger = read[0][0]
+    crf = mean_crf([own.crf for own, _ in read])
+    emissions = torch.stack([own.emissions(states) for own, states in read]).mean(0)
+    starts = offsets([len(passage.words) for passage in passages]).tolist()
+    found: list[list[Unit]] = [[] for _ in passages]
+    for unit in decode(crf, tagger.tags, emissions, sentence_lengths(passages), tagger.settings.span_chance):
+        at = bisect(starts, unit.first) - 1
+        found[at].append(unit._replace(first=unit.first - starts[at], last=unit.last - starts[at]))
+    return found
