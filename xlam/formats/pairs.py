@@ -1,5 +1,6 @@
 """Pairs of argument components, one a line: `__label__Support<TAB>first text<TAB>second text`."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, permutations
 from pathlib import Path
@@ -15,6 +16,12 @@ from xlam.formats.options import Options
 PREFIX, UNRELATED = "__label__", "noRel"
 ONLY_PAIR = "only_pair"
 """A document with this key in its meta says only what its first span does to its second."""
+_QUOTED = re.compile(r'"([^"]*+(?:""[^"]*+)++)"')
+
+
+def _unquoted(cell: str) -> str:
+    """A spreadsheet saves a text that has quotation marks inside another pair, with its own doubled."""
+    return match[1].replace('""', '"').strip() if (match := _QUOTED.fullmatch(cell)) else cell
 
 
 def read(path: Path, options: Options) -> Iterator[Document]:
@@ -22,7 +29,7 @@ def read(path: Path, options: Options) -> Iterator[Document]:
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
             continue
-        cells = [cell.strip() for cell in line.strip().split("\t")]
+        cells = [_unquoted(cell.strip()) for cell in line.strip().split("\t")]
         if len(cells) != 3 or not all(cells) or not cells[0].startswith(PREFIX):
             raise XlamError(
                 f"{path}, line {number}: {line[:60]!r} is not a pair. Write {PREFIX}NAME and the two texts, "
@@ -66,6 +73,7 @@ def write(documents: Iterable[Document], path: Path, options: Options) -> None:
                     )
             spans = sorted(document.spans, key=lambda span: (span.start, span.end))
             texts = {span.id: " ".join(document.covered(span).split()) for span in spans}
+            texts |= {id: '"' + t.replace('"', '""') + '"' for id, t in texts.items() if _QUOTED.fullmatch(t)}
             if ONLY_PAIR not in document.meta:
                 count("span labels left out: pairs hold only the spans' texts", len(spans))
             pairs = permutations(texts, 2)
