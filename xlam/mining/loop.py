@@ -106,7 +106,7 @@ def fit(network: Network, course: Course, seed: int, checkpoint: Path) -> Outcom
                 scaler.step(optimizer)
                 scaler.update()
                 optimizer.zero_grad()
-                if done >= (settings.average_from or 1):
+                if epoch and done >= (settings.average_from or 1):
                     state["averaged"] = state.get("averaged", 0) + 1
                     _add_to_mean(kept["mean"], parameters, state["averaged"])
                 state["step"] = step + 1

@@ -33,10 +33,10 @@ class Settings(Record):
     rnn: Literal["gru", "lstm"] = "lstm"
     rnn_size: PositiveInt = 192
     rnn_layers: PositiveInt = 1
-    dropout: float = Field(default=0.2, ge=0, lt=1)
+    dropout: float = Field(default=0.3, ge=0, lt=1)
     rnn_dropout: float = Field(default=0.2, ge=0, lt=1)
 
-    epochs: PositiveInt = 5
+    epochs: PositiveInt = 6
     min_steps: NonNegativeInt = 400
     batch: PositiveInt | None = None
     batch_words: PositiveInt = 600
@@ -73,7 +73,7 @@ _ABSTRCT = _PAPER | {
     "dropout": 0.1,
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "document": {"span_chance": 0.35},
+    "document": {"span_chance": 0.35, "average_from": 0.25},
     "tagger": _ABSTRCT
     | {
         "scheme": "iob2",
