@@ -128,6 +128,6 @@ def test_a_glossary_counts_from_the_folder_of_the_file(tmp_path):
 
 
 def test_none_unsets_a_setting(tmp_path):
-    (tmp_path / "x.toml").write_text(CLEAN + '[models.plain]\nspan_chance = "none"\nrelations = "none"\n')
+    (tmp_path / "x.toml").write_text(CLEAN + '[models.plain]\naverage_from = "none"\nrelations = "none"\n')
     settings = read_design(tmp_path / "x.toml").models["plain"].settings
-    assert (settings.span_chance, settings.relations) == (None, None)
+    assert (settings.average_from, settings.relations) == (None, None)

@@ -1,5 +1,4 @@
-from collections import Counter
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,7 +8,6 @@ from torch.nn.utils.rnn import pad_sequence
 
 from xlam.mining.bert import Window
 from xlam.mining.crf import UNKNOWN, Crf, tag_names
-from xlam.mining.decoding import decode
 from xlam.mining.passages import Passage, Sentence
 from xlam.mining.presets import Settings
 from xlam.mining.tagger import Tagger, find_units
@@ -100,31 +98,3 @@ def test_a_span_s_confidence_is_the_chance_of_exactly_that_span(scheme, seed):
         chunk = label, first - start, last - start
         right = sum(p for path, p in chances.items() if chunk in read_tags([tagger.tags[n] for n in path])[0])
         assert confidence == pytest.approx(right, abs=1e-5)
-
-
-@pytest.mark.parametrize(("scheme", "seed"), list(product(["iob2", "bioul"], range(4))))
-def test_the_likeliest_spans_come_first_and_the_best_path_fills_the_gaps(scheme, seed):
-    tags, least = tag_names("XY", scheme), 0.15
-    crf = randomised(Crf(tags, scheme), seed).requires_grad_(False)
-    emissions, expected = 1.5 * torch.randn(7, len(tags)), []
-    for start, end in [(0, 3), (3, 4), (4, 7)]:
-        paths, chances = path_chances(crf, emissions[start:end], tags, scheme), Counter()
-        for path, chance in paths.items():
-            chances.update(dict.fromkeys(read_tags([tags[n] for n in path])[0], chance))
-        best = read_tags([tags[n] for n in max(paths, key=paths.get)])[0]
-        for chunk in [*(chunk for chunk, chance in chances.most_common() if chance >= least), *best]:
-            first, last = start + chunk.first, start + chunk.last
-            if all(last <= other[0] or other[1] <= first for other in expected):
-                expected.append((first, last, chunk.label, pytest.approx(chances[chunk], abs=1e-5)))
-    found = decode(crf, tags, emissions, np.array([3, 1, 3]), least)
-    assert [(*unit[:3], unit.confidence) for unit in found] == sorted(expected)
-    assert all(one.last <= other.first for one, other in pairwise(found))
-
-
-def test_a_likely_span_that_the_best_path_lacks_is_found():
-    tags = tag_names("X", "bioul")
-    chances = [{"O": 0.55, "U-X": 0.45}, {"O": 1}, {"O": 0.9, "U-X": 0.1}]
-    emissions = torch.tensor([[word.get(tag, 1e-9) for tag in tags] for word in chances]).log()
-    crf = Crf(tags, "bioul").requires_grad_(False)
-    assert decode(crf, tags, emissions, np.array([3]), None) == []
-    assert decode(crf, tags, emissions, np.array([3]), 0.25) == [(0, 1, "X", "", pytest.approx(0.45))]

@@ -94,7 +94,7 @@ def test_folds_keep_the_best_of_each_model_and_never_part_a_paper(train, corpus,
 def test_the_best_epoch_is_kept_and_patience_stops(train, corpus, tmp_path, monkeypatch):
     scores = iter([0.2, 0.9, 0.5, 0.4, 1.0])
     monkeypatch.setattr("xlam.mining.courses.dev_scores", lambda *_, **__: {"span F1": next(scores)})
-    settings = {"decay": False, "patience": 2}
+    settings = {"decay": False, "patience": 2, "average_from": None}
     config, _ = train(corpus(4), tmp_path / "five", dev=corpus(2, 1), epochs=5, settings=settings)
     train(corpus(4), tmp_path / "two", epochs=2, settings=settings)
     assert (len(config.runs[0].epochs), config.runs[0].best) == (4, 2)
@@ -102,7 +102,7 @@ def test_the_best_epoch_is_kept_and_patience_stops(train, corpus, tmp_path, monk
 
 
 def test_averaging_keeps_the_mean_of_the_later_steps_and_does_not_steer_them(train, corpus, tmp_path):
-    settings = {"decay": False, "batch_words": 10**6}
+    settings = {"decay": False, "batch_words": 10**6, "average_from": None}
     for epochs in (2, 3, 4):
         train(corpus(4), tmp_path / str(epochs), epochs=epochs, settings=settings)
     train(corpus(4), tmp_path / "mean", epochs=4, settings=settings | {"average_from": 0.25})

@@ -29,7 +29,6 @@ class Settings(Record):
     spans: bool = True
     context: bool = True
     scheme: Scheme = "bioul"
-    span_chance: float | None = Field(default=None, ge=0.01, le=1, exclude_if=not_)
     rnn: Literal["gru", "lstm"] = "lstm"
     rnn_size: PositiveInt = 192
     rnn_layers: PositiveInt = 1
@@ -73,7 +72,7 @@ _ABSTRCT = _PAPER | {
     "dropout": 0.1,
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "document": {"span_chance": 0.35, "average_from": 0.25},
+    "document": {"average_from": 0.25},
     "tagger": _ABSTRCT
     | {
         "scheme": "iob2",

@@ -1,6 +1,5 @@
 """Finding spans: a recurrent layer and a CRF over words, after one over the section's sentences."""
 
-from bisect import bisect
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from xlam.mining.crf import Crf, mean_crf, tag_names
-from xlam.mining.decoding import decode
 from xlam.mining.layers import BiRnn, Ints, Rows, dropout, means, offsets, pick
 from xlam.mining.passages import Passage, Unit, place_features
 from xlam.mining.presets import Settings
+from xlam.text.tags import read_tags
 
 _CONTEXT = 256
 _ALONE = 0.08
@@ -78,13 +77,31 @@ class Tagger(nn.Module):
 
 
 def find_units(read: Sequence[tuple[Tagger, Tensor]], passages: Sequence[Passage]) -> list[list[Unit]]:
-    """Each passage's spans, by the mean scores of some taggers, each with its own states."""
+    """Each passage's spans, with the chance that each is exactly right.
+
+    `read` pairs each tagger with its states. Their scores are averaged.
+    """
     tagger = read[0][0]
     crf = mean_crf([own.crf for own, _ in read])
     emissions = torch.stack([own.emissions(states) for own, states in read]).mean(0)
-    starts = offsets([len(passage.words) for passage in passages]).tolist()
-    found: list[list[Unit]] = [[] for _ in passages]
-    for unit in decode(crf, tagger.tags, emissions, sentence_lengths(passages), tagger.settings.span_chance):
-        at = bisect(starts, unit.first) - 1
-        found[at].append(unit._replace(first=unit.first - starts[at], last=unit.last - starts[at]))
+    lengths = sentence_lengths(passages)
+    path = crf.best_paths(emissions, lengths)
+    before, scores, after, moves = (part.cpu().numpy() for part in crf.lattice(emissions, lengths))
+    ends = set(np.cumsum(lengths).tolist())
+    found, done = [], 0
+    for passage in passages:
+        units = []
+        names = [tagger.tags[number] for number in path[done : done + len(passage.words)]]
+        for label, first, last in read_tags(names)[0]:
+            start, end = done + first, done + last
+            tags = path[start:end]
+            chance = before[start, tags[0]] + scores[range(start, end), tags].sum()
+            chance += moves[tags[:-1], tags[1:]].sum()
+            exact = np.exp(chance + after[end - 1, tags[-1]])
+            if tagger.settings.scheme == "iob2" and end not in ends:  # Less the paths on which it goes on.
+                inside = tagger.numbers[f"I-{label}"]
+                exact -= np.exp(chance + moves[tags[-1], inside] + scores[end, inside] + after[end, inside])
+            units.append(Unit(first, last, label, confidence=float(np.clip(exact, 0, 1))))
+        found.append(units)
+        done += len(passage.words)
     return found
