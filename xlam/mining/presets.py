@@ -126,7 +126,8 @@ def preset_settings(preset: str, changes: Mapping[str, Any]) -> Settings:
     if strange := sorted(set(changes) - set(Settings.model_fields)):
         raise XlamError(f"There is no setting {strange[0]!r}. Use: {', '.join(Settings.model_fields)}.")
     # Neither a command line nor TOML has a word of its own for None.
-    given = PRESETS[preset] | {name: None if str(v).lower() == "none" else v for name, v in changes.items()}
+    unset = dict.fromkeys(name for name, value in changes.items() if str(value).lower() == "none")
+    given: dict[str, Any] = {**PRESETS[preset], **changes, **unset}
     if "epochs" in changes:
         given = {**given, "min_steps": changes.get("min_steps", 0)}
     try:
