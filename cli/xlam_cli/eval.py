@@ -100,6 +100,8 @@ def _inputs(
 
     inputs = []
     for index, path in enumerate(paths):
+        if path.is_dir():
+            input_format(path)  # Refuses a model's folder, whatever --input-format says.
         own = input_format(path, format if not tells(path) or all(map(tells, paths)) else None)
         if own == "text":
             raise XlamError(

@@ -70,5 +70,7 @@ def test_a_label_stays_text_in_the_terminal(cli, marked, tmp_path):
 def test_a_model_in_the_place_of_a_prediction_is_named(cli, conll, tmp_path):
     model = Path(__file__).parents[1] / "stored" / "model-1"
     assert f"--model {model}" in cli("eval", conll("gold.conll", *GOLD), model, fails=True).err
+    named = cli("eval", conll("gold.conll", *GOLD), model, "--input-format", "conll", fails=True)
+    assert f"--model {model}" in named.err
     swapped = cli("predict", conll("gold.conll", *GOLD), model, "-o", tmp_path / "out.jsonl", fails=True)
     assert "is a model, not a corpus" in swapped.err
