@@ -17,7 +17,6 @@ import torch
 from mining_scores import cell
 
 import xlam
-from xlam.document import Span
 from xlam.mining.bert import pretrained_bert
 from xlam.mining.courses import span_course
 from xlam.mining.crf import Crf
@@ -28,7 +27,7 @@ from xlam.mining.passages import Passage
 from xlam.mining.presets import preset_settings
 from xlam.score import figure
 from xlam.score.pieces import ABSTRCT_PIECES
-from xlam.text.tags import read_tags
+from xlam.text.tags import chunk_spans, read_tags
 
 LABELS = ["Claim", "Premise"]
 COLUMNS = ["abstrct.f1", *(f"abstrct.labels.{label}.f1" for label in LABELS), "spans.exact.macro.f1"]
@@ -61,11 +60,7 @@ def span_scores(documents, passages: list[Passage], paths, tags):
     found = []
     for document, passage, path in zip(documents, passages, paths, strict=True):
         chunks = read_tags([tags[number] for number in path[passage.pieces[:, 0]]])[0]
-        spans = [
-            Span(id=f"T{n}", label=label, start=passage.words[first][0], end=passage.words[last - 1][1])
-            for n, (label, first, last) in enumerate(chunks, 1)
-        ]
-        found.append(document.replace(spans=spans))
+        found.append(document.replace(spans=chunk_spans(chunks, passage.words)))
     result = xlam.evaluate(documents, found, protocol="abstrct", resamples=0)
     return [figure(result, key) for key in COLUMNS]
 
