@@ -14,6 +14,7 @@ CLEAN = '__label__Support\tPain fell.\tTea "helps".\n__label__noRel\tTea helps.\
         "\n" + CLEAN.replace("\n", "\t\n\n"),
         CLEAN[:-1],
         CLEAN.replace('Tea "helps".', '"Tea ""helps""."'),
+        '"__label__Support"\t"Pain fell."\t"Tea ""helps""."\n"__label__noRel"\t"Tea helps."\t"Pain fell."\n',
     ],
 )
 def test_a_pair_file_round_trips_however_it_was_saved(tmp_path, saved):

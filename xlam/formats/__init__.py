@@ -105,7 +105,7 @@ def input_format(path: StrPath, format: str | None = None) -> str:
             return "label-studio" if file.read(4096).lstrip().startswith("[") else "squad"
     if path.suffix.lower() == ".tsv" and path.is_file():
         first = next((line for line in read_lines(path) if line.strip()), "")
-        return "pairs" if first.startswith("__label__") else format
+        return "pairs" if first.startswith(("__label__", '"__label__')) else format
     if format == "jsonl" and path.is_file():
         kinds = (_json_lines_kind(found) for _, found in islice(read_objects(path), SAMPLE_LINES))
         return next(filter(None, kinds), format)

@@ -16,12 +16,14 @@ from xlam.formats.options import Options
 PREFIX, UNRELATED = "__label__", "noRel"
 ONLY_PAIR = "only_pair"
 """A document with this key in its meta says only what its first span does to its second."""
-_QUOTED = re.compile(r'"([^"]*+(?:""[^"]*+)++)"')
+_QUOTED, _ANY_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)++"'), re.compile(r'".*"')
 
 
-def _unquoted(cell: str) -> str:
-    """A spreadsheet saves a text that has quotation marks inside another pair, with its own doubled."""
-    return match[1].replace('""', '"').strip() if (match := _QUOTED.fullmatch(cell)) else cell
+def _cells(line: str) -> list[str]:
+    """A spreadsheet quotes a text that has quotation marks, and doubles those. Some quote every cell."""
+    quoted = _ANY_QUOTED if line.startswith('"') else _QUOTED
+    cells = (cell.strip() for cell in line.split("\t"))
+    return [cell[1:-1].replace('""', '"').strip() if quoted.fullmatch(cell) else cell for cell in cells]
 
 
 def read(path: Path, options: Options) -> Iterator[Document]:
@@ -29,7 +31,7 @@ def read(path: Path, options: Options) -> Iterator[Document]:
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
             continue
-        cells = [_unquoted(cell.strip()) for cell in line.strip().split("\t")]
+        cells = _cells(line.strip())
         if len(cells) != 3 or not all(cells) or not cells[0].startswith(PREFIX):
             raise XlamError(
                 f"{path}, line {number}: {line[:60]!r} is not a pair. Write {PREFIX}NAME and the two texts, "
