@@ -23,7 +23,7 @@ from xlam.projection.masses import SMOOTH, masses_of
 from xlam.projection.network import ABSENT, PARTIAL
 from xlam.projection.words import CLASSES
 from xlam.runtime.encoder import load_encoder
-from xlam.text.tokens import UNSPACED, tokenize
+from xlam.text.tokens import UNSPACED_LETTER, tokenize
 
 ENGLISH = {
     "article": "the a an",
@@ -41,7 +41,7 @@ NOMINAL, LINKING = slice(ARTICLE, ADPOSITION + 1), slice(COORDINATOR, SUBORDINAT
 
 is_mark = regex.compile(r"[^\p{L}\p{N}]*").fullmatch
 ends_in_mark = regex.compile(r"(?:^[^\p{L}\p{N}]*|\p{P})$").search
-is_unspaced = regex.compile(rf"[{UNSPACED}]").search
+is_unspaced = UNSPACED_LETTER.search
 
 
 class Lesson(NamedTuple):

@@ -6,7 +6,8 @@ from xlam.alignment import rules
 from xlam.alignment.aligners import MAX_PIECES, METHODS, Aligner
 from xlam.alignment.sentence import Sentence
 from xlam.errors import XlamError
-from xlam.runtime.encoder import load_encoder, windows
+from xlam.runtime.encoder import load_encoder
+from xlam.runtime.windows import windows
 
 HOUSE = ["The", "red", "house", "burned", "."], ["La", "casa", "roja", "ardió", "."]
 HOUSE_LINKS = [(0, 0), (1, 2), (2, 1), (3, 3), (4, 4)]

@@ -120,6 +120,8 @@ class Crf(nn.Module):
 
 
 def mean_crf(crfs: Sequence[Crf]) -> Crf:
+    if len(crfs) == 1:
+        return crfs[0]
     mean = deepcopy(crfs[0])
     for name, weights in mean.named_parameters():
         weights.data = torch.stack([crf.get_parameter(name).data for crf in crfs]).mean(0)

@@ -14,9 +14,10 @@ from xlam.account import progress
 from xlam.document import Document, Range, Span, touching
 from xlam.errors import XlamError
 from xlam.runtime.blocks import blocks, length_batches, portions
-from xlam.runtime.device import halving, torch_device
-from xlam.runtime.encoder import Floats, Pieces, load_encoder, windows
+from xlam.runtime.device import torch_device
+from xlam.runtime.encoder import Floats, Pieces, load_encoder
 from xlam.runtime.models import converted, model_folder
+from xlam.runtime.windows import Windowed
 from xlam.text.sentences import segmented
 from xlam.text.tags import is_tag, read_tags
 from xlam.text.tokens import tokenize
@@ -152,7 +153,7 @@ def _on_torch(model: str, tags: list[str], device: str) -> Classifier:
             for found in (tokenizer(t, **options) for t in texts)
         ]
 
-    def forward(batch: Sequence[list[int]]) -> list[Floats]:
+    def forward(batch: Sequence[Sequence[int]]) -> list[Floats]:
         rows = [torch.tensor([*before, *ids, *after], device=device) for ids in batch]
         ids = torch.nn.utils.rnn.pad_sequence(
             rows, batch_first=True, padding_value=tokenizer.pad_token_id or 0
@@ -162,15 +163,9 @@ def _on_torch(model: str, tags: list[str], device: str) -> Classifier:
             return list(network(input_ids=ids, attention_mask=mask).logits[:, len(before) :].cpu().numpy())
 
     def logits(sequences: list[list[int]]) -> list[Floats]:
-        parts = [
-            (index, *window) for index, ids in enumerate(sequences) for window in windows(len(ids), size)
-        ]
-        found = [np.empty((len(ids), len(tags)), np.float32) for ids in sequences]
-        for batch in length_batches([high - low for _, (low, high), _ in parts], _BATCH_PIECES[device]):
-            chosen = [parts[at] for at in batch]
-            outputs = halving(forward, [sequences[index][slice(*seen)] for index, seen, _ in chosen])
-            for (index, (low, _), (start, end)), output in zip(chosen, outputs, strict=True):
-                found[index][start:end] = output[start - low : end - low]
-        return found
+        windowed = Windowed(sequences, size, len(tags))
+        for batch in length_batches(windowed.lengths, _BATCH_PIECES[device]):
+            windowed.run(forward, batch)
+        return windowed.results
 
     return Classifier(tags, split, logits)

@@ -8,16 +8,16 @@ from icu4py.breakers import WordBreaker
 
 from xlam.alignment.sentence import Sentence
 from xlam.runtime.encoder import Floats
-from xlam.text.tokens import UNSPACED
+from xlam.text.tokens import UNSPACED_LETTER
 
-_HAN, _UNSPACED = regex.compile(r"\p{Han}"), regex.compile(f"[{UNSPACED}]")
+_HAN = regex.compile(r"\p{Han}")
 _IN_HAN, _IN_LETTERS = 3, 10
 """A Han character means something alone, and dictionaries often join two wrongly. A Thai letter does not."""
 
 
 def cut_costs(sentence: Sentence) -> Floats | None:
     """What a span loses, as a log, by an edge before each token and after the last. None if it never does."""
-    inside = [index for index in sentence.joined if _UNSPACED.match(sentence.words[index])]
+    inside = [index for index in sentence.joined if UNSPACED_LETTER.match(sentence.words[index])]
     if not inside:
         return None
     text, ranges = sentence.spelled()

@@ -15,8 +15,9 @@ from xlam.document import Range
 from xlam.errors import XlamError
 from xlam.files import read_json
 from xlam.runtime.blocks import length_batches
-from xlam.runtime.device import cores, halving, on_device
+from xlam.runtime.device import cores, on_device
 from xlam.runtime.models import converted, model_folder
+from xlam.runtime.windows import Windowed
 
 Floats = NDArray[np.float32]
 
@@ -62,29 +63,18 @@ class Encoder:
 
         `advance` is told how many pieces each batch finished.
         """
-        parts = [
-            (index, *window)
-            for index, ids in enumerate(sequences)
-            for window in windows(len(ids), self._window)
-        ]
+        windowed = Windowed(sequences, self._window, self.width)
         # A window's padding depends on its own length alone. Otherwise rounding, which int8 magnifies, would
         # let a sentence's vectors depend on the others in its batch.
-        by_length: dict[int, list[tuple[int, Range, Range]]] = {}
-        for window in parts:
-            by_length.setdefault(self._padded(window[1][1] - window[1][0]), []).append(window)
+        by_length: dict[int, list[int]] = {}
+        for number, length in enumerate(windowed.lengths):
+            by_length.setdefault(self._padded(length), []).append(number)
         batches = [
             [group[index] for index in batch]
             for length, group in sorted(by_length.items(), reverse=True)
             for batch in length_batches([length] * len(group), _BATCH_PIECES[self._device])
         ]
-        vectors = [np.empty((len(ids), self.width), np.float32) for ids in sequences]
-
-        def run(batch: list[tuple[int, Range, Range]]) -> int:
-            outputs = halving(self._forward, [sequences[index][slice(*seen)] for index, seen, _ in batch])
-            for (index, (offset, _), (start, end)), output in zip(batch, outputs, strict=True):
-                vectors[index][start:end] = output[start - offset : end - offset]
-            return sum(end - start for _, _, (start, end) in batch)
-
+        run = partial(windowed.run, self._forward)
         pool = ThreadPoolExecutor(self._workers)
         try:
             # One worker stays in this thread, where the open account hears of a halved batch.
@@ -93,7 +83,7 @@ class Encoder:
                     advance(done)
         finally:
             pool.shutdown(cancel_futures=True)
-        return vectors
+        return windowed.results
 
     def _padded(self, pieces: int) -> int:
         return min(-(-(pieces + 2) // _PADDING_STEP) * _PADDING_STEP, self._window + 2)
@@ -112,19 +102,6 @@ class Encoder:
         if self._device == "cuda":
             states = states.to(DataType.float32).to_device(Device.cpu)
         return [row[1 : length - 1] for row, length in zip(np.array(states), lengths, strict=True)]
-
-
-def windows(length: int, size: int) -> list[tuple[Range, Range]]:
-    """The pieces that each window sees, and those of them that it answers for, away from its cut edges."""
-    margin = size // 8
-    found, done = [], 0
-    while done < length:
-        start = max(done - margin, 0)
-        end = min(start + size, length)
-        kept = end if end == length else end - margin
-        found.append(((start, end), (done, kept)))
-        done = kept
-    return found
 
 
 @cache

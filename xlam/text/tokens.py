@@ -10,6 +10,7 @@ from xlam.document import Range
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 """Scripts written without spaces, for use in a `regex` character class."""
+UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 
 # Without a dictionary, the only safe word in an unspaced script is one grapheme. Elsewhere a hyphen joins
 # (`long-term`), as does a separator between digits (`3.2`); an apostrophe does not, since a span may begin

@@ -5,19 +5,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import regex
-
 from xlam import formats
 from xlam.document import Range, clipped
 from xlam.errors import XlamError
 from xlam.files import StrPath, read_lines
 from xlam.text.sentences import segmented
 from xlam.text.tags import Chunk, sentence_chunks
-from xlam.text.tokens import UNSPACED, split_on_spaces
+from xlam.text.tokens import UNSPACED_LETTER, split_on_spaces
 from xlam.translation.flags import size
 from xlam.translation.layout import stripped
 
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _LINES_SAMPLED = 100
 _LONGEST_MEAN_WORD = 14
 """In Latin letters' worth."""
@@ -53,7 +50,7 @@ def read_sentences(path: StrPath, pretokenized: bool = False, lang: str | None =
 def with_spaced_words(lines: Iterator[Line], path: StrPath) -> Iterator[Line]:
     """Lines said to be tokenised. In Chinese or Thai as people write it, each would be one token."""
     first = list(islice(lines, _LINES_SAMPLED))
-    unspaced = [line for line in first if _UNSPACED.search(line.text)]
+    unspaced = [line for line in first if UNSPACED_LETTER.search(line.text)]
     letters = sum(size(line.text) for line in unspaced)
     tokens = sum(len(line.tokens or ()) for line in unspaced)
     if 2 * len(unspaced) > len(first) and letters > _LONGEST_MEAN_WORD * max(tokens, 2):
