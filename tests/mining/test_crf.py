@@ -98,3 +98,16 @@ def test_a_span_s_confidence_is_the_chance_of_exactly_that_span(scheme, seed):
         chunk = label, first - start, last - start
         right = sum(p for path, p in chances.items() if chunk in read_tags([tagger.tags[n] for n in path])[0])
         assert confidence == pytest.approx(right, abs=1e-5)
+
+
+def test_sure_and_wrong_emissions_still_give_the_exact_loss_and_a_gradient():
+    names = tag_names("X", "bioul")
+    emissions = torch.zeros(2, len(names))
+    emissions[0, names.index("O")] = emissions[1, names.index("L-X")] = (
+        200  # The second cannot follow the first.
+    )
+    emissions.requires_grad_()
+    found = Crf(names, "bioul").log_likelihood(emissions, np.array([names.index("U-X"), 0]), np.array([2]))
+    found.backward()
+    assert found.item() == pytest.approx(-200 - np.log(3))
+    assert emissions.grad[0, names.index("U-X")] == pytest.approx(1)

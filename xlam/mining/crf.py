@@ -12,7 +12,9 @@ from xlam.mining.layers import Ints, indices, offsets, pick, runs
 from xlam.text.tags import Scheme
 
 UNKNOWN = -1
-_NEVER = -1e5
+_NEVER, _TINY = -1e5, 1e-280
+_CELLS = {"cpu": 1 << 18, "cuda": 1 << 26}
+"""How many moves are scored at once in the search for the best path."""
 
 
 def tag_names(labels: Sequence[str], scheme: Scheme) -> list[str]:
@@ -67,20 +69,24 @@ class Crf(nn.Module):
         self.barred: Tensor
         self.register_buffer("barred", ~torch.tensor(allowed) * _NEVER, persistent=False)
 
-    def _weights(self) -> tuple[Tensor, Tensor, Tensor]:
+    def _weights(self, dtype: torch.dtype = torch.float64) -> tuple[Tensor, Tensor, Tensor]:
+        """Sums over paths leave the log scale for a moment, and need the range of float64 for that."""
         return (
-            self.start + self.barred[0, 1:],
-            self.moves + self.barred[1:, 1:],
-            self.end + self.barred[1:, 0],
+            (self.start + self.barred[0, 1:]).to(dtype),
+            (self.moves + self.barred[1:, 1:]).to(dtype),
+            (self.end + self.barred[1:, 0]).to(dtype),
         )
 
     @staticmethod
     def _sweep(emissions: Tensor, steps: _Steps, start: Tensor, moves: Tensor) -> Tensor:
         """The log weight of all paths that arrive at each word and tag, before its own emission."""
-        scores = steps.split(emissions)
+        scores, chances = steps.split(emissions), moves.exp()
         arriving = [start.expand_as(scores[0])]
         for previous, size in zip(scores, steps.sizes[1:], strict=False):
-            arriving.append(((arriving[-1] + previous)[:size, :, None] + moves).logsumexp(1))
+            # As a product of matrices, a step needs no table of tags by tags for each sequence.
+            left = (arriving[-1] + previous)[:size]
+            scale = left.detach().amax(1, keepdim=True)
+            arriving.append(((left - scale).exp() @ chances).clamp(min=_TINY).log() + scale)
         return steps.join(arriving)
 
     def _totals(self, emissions: Tensor, lengths: Ints) -> Tensor:
@@ -90,19 +96,20 @@ class Crf(nn.Module):
 
     def log_likelihood(self, emissions: Tensor, tags: Ints, lengths: Ints) -> Tensor:
         """For each sequence, the log of the chance of all paths that agree with the tags that are known."""
-        emissions, given = emissions.float(), indices(tags, emissions)[:, None]
+        emissions, given = emissions.double(), indices(tags, emissions)[:, None]
         wrong = (given != UNKNOWN) & (given != torch.arange(emissions.shape[1], device=given.device))
         both = self._totals(torch.cat([emissions + wrong * _NEVER, emissions]), np.tile(lengths, 2))
-        return both[: len(lengths)] - both[len(lengths) :]
+        return (both[: len(lengths)] - both[len(lengths) :]).float()
 
     def best_paths(self, emissions: Tensor, lengths: Ints) -> Ints:
         """The tag of each word on its sequence's likeliest path."""
-        start, moves, end = self._weights()
-        steps = _Steps(lengths)
+        start, moves, end = self._weights(torch.float32)
+        steps, rows = _Steps(lengths), max(_CELLS[emissions.device.type] // moves.numel(), 1)
         scores = steps.split(emissions.float())
         best = [start + scores[0]]
         for score in scores[1:]:
-            best.append((best[-1][: len(score), :, None] + moves).amax(1) + score)
+            parts = best[-1][: len(score), :, None].split(rows)
+            best.append(torch.cat([(part + moves).amax(1) for part in parts]) + score)
         path: list[Tensor] = []
         for reached in reversed(best):
             onward = end.repeat(len(reached), 1)
@@ -112,7 +119,7 @@ class Crf(nn.Module):
         return steps.join(path[::-1]).cpu().numpy()
 
     def lattice(self, emissions: Tensor, lengths: Ints) -> Lattice:
-        start, moves, end = (weights.double() for weights in self._weights())
+        start, moves, end = self._weights()
         emissions = emissions.double()
         before = self._sweep(emissions, _Steps(lengths), start, moves)
         after = self._sweep(emissions, _Steps(lengths, backward=True), end, moves.T)
