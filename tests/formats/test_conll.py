@@ -97,3 +97,19 @@ def test_abstrct_has_its_published_sentence_counts(shared):
     with xlam.Account():
         sizes = {path.stem: sum(1 for _ in xlam.read(path)) for path in (shared / "abstrct/en").iterdir()}
     assert sizes == {"train": 4404, "dev": 679, "neoplasm": 1251, "glaucoma": 1247, "mixed": 1147}
+
+
+@pytest.mark.parametrize(
+    "text", [CLEAN, "-DOCSTART- O\n\n# a\n" + CLEAN.replace("\t", " NN ").replace("\n", "\r\n")]
+)
+def test_conll_named_txt_keeps_its_labels(tmp_path, text):
+    (tmp_path / "train.txt").write_bytes(text.encode())
+    with xlam.Account():
+        found = summary(xlam.read(tmp_path / "train.txt"))
+    assert [span for _, spans in found for span in spans] == [span for _, own in EXPECTED for span in own]
+
+
+@pytest.mark.parametrize("text", ["Take B-12 daily.\nThe B-52 flew.\nAn E-mail came.\n", "Group O\n", ""])
+def test_prose_that_looks_a_little_like_tags_stays_text(tmp_path, text):
+    (tmp_path / "lines.txt").write_text(text)
+    assert [document.text for document in xlam.read(tmp_path / "lines.txt")] == text.splitlines()

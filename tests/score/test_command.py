@@ -40,11 +40,13 @@ def test_one_file_with_a_gold_and_a_predicted_column(cli, conll):
     assert result["spans"]["exact"]["micro"]["precision"] == 0.5
 
 
-def test_plain_text_is_refused_until_its_format_is_named(cli, conll, tmp_path):
+def test_a_txt_file_is_scored_if_it_holds_tags_and_refused_if_not(cli, conll, tmp_path):
     xlam.write(xlam.read(conll("gold.conll", *GOLD)), tmp_path / "gold.jsonl")
     files = tmp_path / "gold.jsonl", conll("out.txt", *FOUND)
-    assert "--input-format conll" in cli("eval", *files, fails=True).err
+    assert "66.7" in cli("eval", *files).out
     assert "66.7" in cli("eval", *files, "--input-format", "conll").out
+    files[1].write_text("Ann sings.")
+    assert "plain text, which has no labels" in cli("eval", *files, fails=True).err
 
 
 def test_nothing_to_score_is_an_error(cli, conll):

@@ -103,6 +103,8 @@ def input_format(path: StrPath, format: str | None = None) -> str:
     if format == "json":
         with open_text(path) as file:
             return "label-studio" if file.read(4096).lstrip().startswith("[") else "squad"
+    if is_conll_text(path):
+        return "conll"
     if path.suffix.lower() == ".tsv" and path.is_file():
         first = next((line for line in read_lines(path) if line.strip()), "")
         return "pairs" if first.startswith(("__label__", '"__label__')) else format
@@ -110,6 +112,11 @@ def input_format(path: StrPath, format: str | None = None) -> str:
         kinds = (_json_lines_kind(found) for _, found in islice(read_objects(path), SAMPLE_LINES))
         return next(filter(None, kinds), format)
     return format
+
+
+def is_conll_text(path: Path) -> bool:
+    """Whether a `.txt` file holds CoNLL, as those of CoNLL-2003 and many other corpora do."""
+    return path.suffix.lower() == ".txt" and path.is_file() and _module("conll").has_tags(path)
 
 
 def _json_lines_kind(found: dict[str, Any]) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from xlam.account import count, note
 from xlam.document import MAX_DOCUMENT_CHARACTERS, Document
 from xlam.errors import XlamError
-from xlam.files import output_text, read_paragraphs
+from xlam.files import open_text, output_text, read_paragraphs
 from xlam.formats.options import Options, leave_out, leave_out_meta
 from xlam.formats.tagged import Sentence, build, sentence_meta, setting_aside, tagged_sentences
 from xlam.text.tags import is_tag
@@ -52,6 +52,14 @@ def read(path: Path, options: Options) -> Iterator[Document]:
             meta["sentence_meta"] = later
         sentences = [_sentence(paragraph, columns, path) for paragraph in group]
         yield build(f"{stem}:{index}", sentences, meta, options.lang, source)
+
+
+def has_tags(path: Path) -> bool:
+    """Whether nearly all of a file's first lines have a tag in the same column, which prose never has."""
+    with open_text(path) as file:
+        lines = [line for line in file.read(1 << 14).split("\n") if line.strip() and line[0] != "#"]
+    columns = _turned([_cells(line)[1:12] for line in lines])
+    return any("O" in column and sum(map(is_tag, column)) > max(0.8 * len(lines), 2) for column in columns)
 
 
 def _cells(line: str) -> list[str]:

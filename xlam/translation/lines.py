@@ -28,7 +28,8 @@ class Line(NamedTuple):
 
 def is_corpus(path: StrPath) -> bool:
     """Any other name, such as `train.es`, is plain lines."""
-    return formats.SUFFIXES.get(Path(path).suffix.lower()) in ("conll", "jsonl", "parquet")
+    kind = formats.SUFFIXES.get(Path(path).suffix.lower())
+    return kind in ("conll", "jsonl", "parquet") or formats.is_conll_text(Path(path))
 
 
 def read_sentences(path: StrPath, pretokenized: bool = False, lang: str | None = None) -> Iterator[Line]:
