@@ -168,6 +168,12 @@ def _check_ranges(name: str, ranges: list[Range], size: int, shortest: int = 1) 
         reached = end
 
 
+def numbering(id: str) -> tuple[str, int] | None:
+    """The parts of an id `NAME:NUMBER`, which stands for a place in a file or a longer document."""
+    name, colon, number = id.rpartition(":")
+    return (name, int(number)) if colon and number.isdecimal() and len(number) < 20 else None
+
+
 def place(ranges: Sequence[Range]) -> dict[str, Any]:
     """The `start`, `end` and `fragments` of a span that covers these ordered, disjoint ranges."""
     fragments = list(ranges) if len(ranges) > 1 else []
@@ -185,6 +191,12 @@ def touching(ranges: Sequence[Range], stretch: Range) -> tuple[int, int]:
 def overlaps(ranges: Sequence[Range], stretch: Range) -> bool:
     first, last = touching(ranges, stretch)
     return first < last
+
+
+def inside(ranges: Sequence[Range], offset: int) -> bool:
+    """Whether an edge at this offset would cut one of the ordered, disjoint `ranges`."""
+    first, last = touching(ranges, (offset, offset + 1))
+    return first < last and ranges[first][0] < offset
 
 
 def clipped(ranges: Sequence[Range], stretch: Range) -> list[Range]:

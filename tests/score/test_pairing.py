@@ -127,3 +127,12 @@ def test_shuffled_sentences_are_found_in_running_text(marked):
     gold = [marked(" ".join(sentences[at : at + 3]), id=f"g{at}") for at in range(0, 12, 3)]
     random.Random(0).shuffle(sentences)
     assert score(gold, [marked(sentence, id=f"p:{n}") for n, sentence in enumerate(sentences)]) == (12, 0, 0)
+
+
+@pytest.mark.parametrize(("name", "format"), [("rows.parquet", None), ("rows.jsonl", "hf")])
+def test_a_table_s_rows_pair_with_documents_of_one_sentence_or_several(marked, tmp_path, name, format):
+    texts = {"a": "[X Anna] laughs. [X Otto] cries.", "b": "[X Eva] sings."}
+    gold = [marked(text, id=id).replace(lang="en") for id, text in texts.items()]
+    for documents in (gold, gold[::-1]):
+        xlam.write(documents, tmp_path / name, format)
+        assert score(documents, tmp_path / name) == score(tmp_path / name, documents) == (3, 0, 0)

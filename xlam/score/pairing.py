@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
 from xlam.account import note
-from xlam.document import Document
+from xlam.document import Document, numbering
 from xlam.errors import XlamError
 from xlam.score.overlay import overlay
 
@@ -32,6 +32,7 @@ def paired(gold: Iterable[Document], predicted: Iterable[Document]) -> Iterator[
         rest = [expected, *gold] if expected else []
         others = [found, *predicted] if found else []
         numbered = any(side and all(map(_numbered, side)) for side in (rest, others))
+        numbered = numbered or _holds_parts(rest, others) or _holds_parts(others, rest)
         shared = named or not {document.id for document in rest}.isdisjoint(other.id for other in others)
         yield from _by_id(rest, others) if shared and not numbered else _by_text(rest, others)
         return
@@ -39,8 +40,13 @@ def paired(gold: Iterable[Document], predicted: Iterable[Document]) -> Iterator[
 
 def _numbered(document: Document) -> bool:
     """Readers number documents that have no id. Such an id changes with the file's name and contents."""
-    _, colon, number = document.id.rpartition(":")
-    return bool(colon) and number.isdecimal()
+    return numbering(document.id) is not None
+
+
+def _holds_parts(side: list[Document], other: list[Document]) -> bool:
+    """A table has a row for each sentence, numbered after its document."""
+    wholes = {found[0] for document in side if (found := numbering(document.id))}
+    return not wholes.isdisjoint({d.id for d in other} - {d.id for d in side})
 
 
 def _by_id(gold: list[Document], predicted: list[Document]) -> Iterator[Pair]:
