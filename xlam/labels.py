@@ -73,3 +73,9 @@ def _without_doubtful(document: Document, least: float) -> Document:
         origin = origin.replace(lost=origin.lost | dict.fromkeys(doubtful, f"confidence below {least:g}"))
     unknown = union([*document.unknown, *own, *difference(around, known)])
     return document.replace(spans=spans, relations=relations, unknown=unknown, origin=origin)
+
+
+def without_labels(document: Document) -> Document:
+    """The document before a model labels it. What a projection lost says nothing of the labels to come."""
+    origin = document.origin and document.origin.replace(lost={})
+    return document.replace(spans=[], relations=[], unknown=[], origin=origin)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -62,7 +61,7 @@ def train(
     xlam.train(
         {str(path): list(tallied(read(path), "in")) for path in dict.fromkeys(corpora)},
         output,
-        dev=list(chain.from_iterable(map(read, dev))) if dev else None,
+        dev={str(path): read(path) for path in dev} if dev else None,
         preset=preset,
         encoder=encoder,
         epochs=epochs,
@@ -123,9 +122,11 @@ def predict(
     workers: o.Workers = None,
 ) -> None:
     """Find spans and relations, each with its probability."""
+    from xlam.formats import is_conll_text
     from xlam_cli.jobs import Destination, Input, run
 
     is_whole = not input_format and corpus.suffix.lower() in _WHOLE_TEXTS and not corpus.is_dir()
+    is_whole = is_whole and not is_conll_text(corpus)
     if is_whole and gold_spans:
         raise XlamError(f"{corpus} is plain text, which has no spans to keep. Drop --gold-spans.")
     step = partial(

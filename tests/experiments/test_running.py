@@ -11,6 +11,7 @@ import pytest
 import xlam
 from tests.mining.conftest import corpus, tiny_encoder  # noqa: F401
 from xlam.experiments import experiment
+from xlam.mining import model_config
 
 FILE = """
 title = "<script>Tea</script>"
@@ -203,3 +204,26 @@ def test_a_label_that_is_never_predicted_is_reported_for_each_cell(moved):
         place.startswith("monolingual (tiny), seed 0, on source") and "Rare" in place for place in places
     )
     assert "Rare" in (moved / "out/report.md").read_text()
+
+
+def test_files_and_tests_with_no_relations_neither_teach_nor_score_them(corpus, tiny_encoder, tmp_path):
+    xlam.write(corpus(8), tmp_path / "related.jsonl")
+    xlam.write([document.replace(relations=[]) for document in corpus(4, 1)], tmp_path / "bare.jsonl")
+    both = '["related.jsonl", "bare.jsonl"]'
+    model = f'encoder = "{tiny_encoder}"\nepochs = 1\nrnn_size = 8\nrelation_size = 8'
+    (tmp_path / "x.toml").write_text(f"[source]\ntrain = {both}\ntests = {both}\n[models.tiny]\n{model}")
+    with xlam.Account():
+        report = experiment(tmp_path / "x.toml", tmp_path / "out")
+    [folder] = (tmp_path / "out/cells").glob("*/model")
+    assert [(c.documents, bool(c.relations)) for c in model_config(folder).corpora] == [(8, True), (4, False)]
+    columns = {table.figure: table.columns for table in report.tables}
+    assert columns["spans.exact.micro.f1"] == ["related", "bare", "mean"]
+    assert columns["relations.gold_spans.micro.f1"] == ["related"]
+    assert "Nothing has been run" not in (tmp_path / "out/report.md").read_text()
+
+
+def test_a_corpus_of_unknown_language_is_refused_before_training(corpus, tmp_path):
+    xlam.write([document.replace(lang=None) for document in corpus(2)], tmp_path / "a.jsonl")
+    (tmp_path / "x.toml").write_text('[source]\ntrain = "a.jsonl"\ntests = ["a.jsonl"]')
+    with pytest.raises(xlam.XlamError, match=r"Add lang .* to \[source\]"):
+        experiment(tmp_path / "x.toml", tmp_path / "out")

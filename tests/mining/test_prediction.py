@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import xlam
-from xlam.document import Document
+from xlam.document import Document, Origin
 from xlam.mining import sections as cutting
 from xlam.mining.presets import Settings
 from xlam.mining.sections import sections, with_sentences
@@ -211,3 +211,16 @@ def test_front_matter_is_read_apart_from_a_short_paper():
 def test_settings_added_since_a_model_was_saved_do_not_change_its_keys():
     saved = json.loads((STORED / "xlam.json").read_text())["settings"]
     assert Settings(**saved).model_dump() == saved
+
+
+def test_a_prediction_does_not_inherit_what_a_projection_lost(model, corpus):
+    [source] = corpus(1)
+    translated = source.replace(origin=Origin(source=source, segments=[], lost={"T1": "no link"}))
+    [found] = xlam.predict(model, [translated])
+    assert (found.origin.source, found.origin.lost) == (source, {})
+
+
+def test_conll_named_txt_is_predicted_as_a_corpus(cli, model, tmp_path):
+    (tmp_path / "test.txt").write_text("we O\nsaw O\npain B-Premise\n\nso O\ntea B-Claim\n")
+    cli("predict", model, tmp_path / "test.txt", "-o", tmp_path / "out.jsonl")
+    assert [document.text for document in xlam.read(tmp_path / "out.jsonl")] == ["we saw pain", "so tea"]

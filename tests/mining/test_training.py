@@ -7,9 +7,10 @@ import torch
 from safetensors.torch import load_file
 
 import xlam
-from xlam.document import Relation, Span
+from xlam.document import Document, Relation, Span
 from xlam.mining import loop, model_config, network
 from xlam.mining.int8 import Int8Bert
+from xlam.mining.splits import document_folds
 from xlam.text.excerpts import excerpt
 from xlam.text.sentences import segmented
 
@@ -302,3 +303,28 @@ def test_a_folder_loses_none_of_its_files(train, corpus, tmp_path):
         train(corpus(2), tmp_path, seed=seed)
     assert (tmp_path / "notes.md").read_text() == "mine"
     assert json.loads((tmp_path / "xlam.json").read_text())["seed"] == 2
+
+
+def test_a_dev_corpus_with_no_relations_does_not_judge_them(train, corpus, tmp_path):
+    bare = [document.replace(relations=[]) for document in corpus(10, 2)]
+    alone, beside = (
+        train(corpus(30), tmp_path / str(len(dev)), dev=dev, epochs=3)[0].runs[0].epochs[-1]["relation F1"]
+        for dev in ({"related": corpus(10, 1)}, {"related": corpus(10, 1), "bare": bare})
+    )
+    assert beside == alone > 0
+
+
+def test_folds_keep_a_sentence_with_its_translation_in_files_with_no_ids():
+    english, spanish = ([Document(id=f"{name}:{n}", text="a") for n in range(40)] for name in ("en", "es"))
+    homes = document_folds([english, spanish, english[:15]], 4, 0)
+    assert homes[:40] == homes[40:80]
+    assert homes[:15] == homes[80:]
+    assert sorted(homes[:40]) == [fold for fold in range(4) for _ in range(10)]
+    papers = [Document(id=f"pmid:{7**n}", text="a") for n in range(8)]
+    assert sorted(document_folds([papers], 4, 0)) == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+def test_a_combined_model_is_not_trained_over(train, corpus, model, tmp_path):
+    xlam.combine([model, shutil.copytree(model, tmp_path / "copy")], tmp_path / "both")
+    with pytest.raises(xlam.XlamError, match="would replace"):
+        train(corpus(2), tmp_path / "both")

@@ -109,9 +109,9 @@ class Cell:
 
         (self.folder / _TRAINED).unlink(missing_ok=True)
         train(
-            {corpus.name: corpus.documents() for corpus in self.train},
+            _by_file(self.train),
             model,
-            dev=[document for corpus in self.dev for document in corpus.documents()] or None,
+            dev=_by_file(self.dev) or None,
             preset=self.model.preset,
             settings=self.model.changes,
             folds=self.model.folds,
@@ -120,3 +120,7 @@ class Cell:
         )
         with output_text(self.folder / _TRAINED) as file:  # Written last: it says that the model is whole.
             file.write(json.dumps({"xlam": 1, "title": self.title}, ensure_ascii=False) + "\n")
+
+
+def _by_file(corpora: list[Corpus]) -> dict[str, list[Document]]:
+    return {name: documents for corpus in corpora for name, documents in corpus.by_file().items()}

@@ -109,13 +109,14 @@ def _doubt(reason: str, places: list[str]) -> str:
 
 
 def _with_mean(scores: dict[str, float], columns: list[str]) -> dict[str, float]:
+    scores = {test: score for test, score in scores.items() if test in columns}
     whole = len(columns) > 1 and len(scores) == len(columns) - 1
     return scores | {columns[-1]: sum(scores.values()) / len(scores)} if whole else scores
 
 
 def _group_tables(design: Design, figures: list[str], tests: list[Test], runs: list[Run]) -> list[Table]:
-    names = list(dict.fromkeys(test.name for test in tests))
-    mean = MEAN if MEAN not in names else "mean of all"
+    every_name = list(dict.fromkeys(test.name for test in tests))
+    mean = MEAN if MEAN not in every_name else "mean of all"
     identities = {run.test.name: run.test.gold.documents() for run in runs}
     documents = {name: _identities(own) for name, own in identities.items()}
     draws = (
@@ -134,6 +135,9 @@ def _group_tables(design: Design, figures: list[str], tests: list[Test], runs: l
     finished = {run.test.row for run in runs}
     group, found = tests[0].tested_on, []
     for figure in figures:
+        scored = {name for (own, _), by_test in values.items() if own == figure for name in by_test}
+        # A test that cannot have this figure gets no column.
+        names = [name for name in every_name if name in scored or name not in documents]
         table = Table(
             figure,
             group,

@@ -8,6 +8,8 @@ from pathlib import Path
 from xlam.account import note
 from xlam.document import Document, Relation, Span
 from xlam.errors import XlamError
+from xlam.labels import without_labels
+from xlam.mining.affixes import word_parter
 from xlam.mining.config import Config, Thresholds, member_folders, model_config
 from xlam.mining.folder import saved_network
 from xlam.mining.inference import Answer, answers, read_passages, sure_arrows
@@ -18,6 +20,7 @@ from xlam.mining.sections import with_sentences
 from xlam.runtime.blocks import blocks
 from xlam.runtime.device import torch_device
 from xlam.runtime.models import model_identity
+from xlam.text.sentences import segmented
 
 
 @lru_cache(maxsize=1)
@@ -43,19 +46,23 @@ def annotate(
     gold_spans: bool,
     device: str,
 ) -> Iterator[Document]:
+    parted = word_parter(config.affixes)
     for block in blocks(documents):
         # Tokens are cut at the edges of spans, so the spans go first.
-        bare = block if gold_spans else [d.replace(spans=[], relations=[], unknown=[]) for d in block]
+        bare = block if gold_spans else list(map(without_labels, block))
         bare = [with_sentences(document, lang) for document in bare]
         networks = _loaded(folder.resolve(), model_identity(str(folder)), torch_device(device))
-        read = {network: [read_passages(network, document)[1] for document in bare] for network in networks}
+        words = list(map(parted, bare))
+        read = {network: [read_passages(network, document)[1] for document in words] for network in networks}
         flat = {network: list(chain(*passages)) for network, passages in read.items()}
         found = answers(flat, find=not gold_spans, relate=not gold_spans, given=gold_spans)
-        for document, own in zip(bare, read[networks[0]], strict=True):
+        for given, document, own in zip(block, bare, read[networks[0]], strict=True):
             both = zip(own, islice(found, len(own)), strict=True)
-            yield (
-                _related(document, both, config) if gold_spans else _mined(document, both, config.thresholds)
-            )
+            if gold_spans:
+                yield _related(document, both, config)
+                continue
+            mined = _mined(document, both, config.thresholds)
+            yield segmented(mined.replace(tokens=None)) if config.affixes and given.tokens is None else mined
 
 
 def _mined(document: Document, found: Iterable[tuple[Passage, Answer]], thresholds: Thresholds) -> Document:

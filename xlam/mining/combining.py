@@ -40,6 +40,7 @@ def combine(models: Iterable[StrPath], output: StrPath) -> Config:
         settings=first.settings,
         labels=first.labels,
         relations=first.relations,
+        affixes=sorted({affix for config in configs for affix in config.affixes}),
         thresholds=Thresholds(**thresholds),
         members=len(members),
     )

@@ -50,6 +50,8 @@ class Config(Record):
     settings: Settings
     labels: list[str]
     relations: list[str]
+    affixes: list[str] = Field(default_factory=list, exclude_if=not_)
+    """Where words are parted before they are tagged."""
     thresholds: Thresholds = Field(default_factory=Thresholds)
     int8: bool = False
     """Whether a CPU runs the encoder in int8."""

@@ -1,12 +1,12 @@
 """From labelled documents to passages with their right answers. What a model cannot learn is noted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from xlam.account import count, note
-from xlam.document import Document, overlaps, touching
+from xlam.document import Document, inside, overlaps, touching
 from xlam.mining.crf import UNKNOWN
 from xlam.mining.inference import read_passages
 from xlam.mining.layers import Ints
@@ -21,10 +21,18 @@ PASSAGE_WORDS = 400
 
 
 def labelled_passages(
-    network: Network, document: Document, *, has_relations: bool, for_training: bool
+    network: Network,
+    document: Document,
+    parted: Callable[[Document], Document],
+    *,
+    has_relations: bool,
+    for_training: bool,
 ) -> list[Passage]:
     """`has_relations` says that the corpus marks relations, so a pair with none is known to have none."""
-    document, passages = read_passages(network, with_sentences(document, None))
+    # A tagger gets the words that it would get without the labels.
+    bare = with_sentences(document.replace(spans=[], relations=[]) if network.tagger else document, None)
+    document = parted(bare).replace(spans=document.spans, relations=document.relations)
+    document, passages = read_passages(network, document)
     if for_training and network.settings.context:
         passages = [part for passage in passages for part in _parts(document, passage)]
     tokens = document.tokens or []
@@ -36,7 +44,9 @@ def labelled_passages(
         tags[first:last] = UNKNOWN
         count("words of unknown text, which give no loss", (last - first) * for_training)
     homes: dict[str, tuple[Passage, int]] = {}
+    widened = {span.id for span in document.spans if inside(tokens, span.start) or inside(tokens, span.end)}
     for passage in passages:
+        passage.widened = widened
         passage.links = {} if has_relations else None
         for number, unit in enumerate(passage.units):
             homes[unit.id] = passage, number

@@ -13,6 +13,7 @@ from safetensors.numpy import load_file, save_file
 from xlam.account import progress
 from xlam.document import Document, Range, Span, touching
 from xlam.errors import XlamError
+from xlam.labels import without_labels
 from xlam.runtime.blocks import blocks, length_batches, portions
 from xlam.runtime.device import torch_device
 from xlam.runtime.encoder import Floats, Pieces, load_encoder
@@ -45,7 +46,7 @@ def predict_tokens(
     """
     classifier = _load(model, device)
     for block in blocks(documents):
-        bare = [document.replace(spans=[], relations=[], unknown=[]) for document in block]
+        bare = list(map(without_labels, block))
         bare = [segmented(document, lang) if lang or document.lang else document for document in bare]
         places = [
             (number, stretch) for number, document in enumerate(bare) for stretch in _stretches(document)

@@ -51,6 +51,8 @@ class Passage:
     """The relations' labels by the numbers of their head and tail. None if the corpus marks no relations."""
     unsure: set[int] = field(default_factory=set)
     """The units that touch unknown text."""
+    widened: set[str] = field(default_factory=set)
+    """The ids of the units that have an edge inside a word, which no tagger can find exactly."""
 
     def __post_init__(self) -> None:
         self.words = [word for sentence in self.sentences for word in sentence.words]

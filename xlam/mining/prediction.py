@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from xlam.account import note
 from xlam.document import Document
 from xlam.errors import XlamError
 from xlam.files import StrPath
-from xlam.mining.config import model_config
+from xlam.mining.config import CHECKPOINTS, model_config
 
 
 def predict(
@@ -33,6 +34,8 @@ def predict(
         raise XlamError(
             f"{model} only relates spans that are given. Pass --gold-spans, and a labelled corpus."
         )
+    if (Path(model) / CHECKPOINTS).is_dir():
+        note("models used as they last finished: a newer training of them is unfinished", str(model))
     from xlam.mining.annotation import annotate
 
     return annotate(Path(model), config, documents, lang, gold_spans, device)

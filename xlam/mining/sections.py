@@ -2,7 +2,7 @@
 
 import regex
 
-from xlam.document import Document, Range, overlaps, touching
+from xlam.document import Document, Range, inside, overlaps, touching
 from xlam.text.sentences import segmented, trimmed
 from xlam.text.tokens import cut_at
 
@@ -31,7 +31,7 @@ def with_sentences(document: Document, lang: str | None) -> Document:
     # A heading has no full stop, and is a sentence all the same.
     tokens = document.tokens or []
     found = (match.span() for match in _HEADING.finditer(document.text))
-    headings = [heading for heading in found if not any(_inside(tokens, edge) for edge in heading)]
+    headings = [heading for heading in found if not any(inside(tokens, edge) for edge in heading)]
     if not headings:
         return document
     parts = cut_at(document.sentences or [], [edge for heading in headings for edge in heading])
@@ -61,8 +61,3 @@ def sections(document: Document) -> list[list[Range]]:
         found += [[part] for part in more]
         size += len(words)
     return found
-
-
-def _inside(tokens: list[Range], offset: int) -> bool:
-    first, last = touching(tokens, (offset, offset + 1))
-    return first < last and tokens[first][0] < offset

@@ -39,7 +39,7 @@ def _is_known(passage: Passage, unit: Unit) -> bool:
 def _span_f1(passages: Sequence[Passage], found: Sequence[Answer]) -> float:
     def facts(units: Iterable[list[Unit]]) -> set[Fact]:
         return {
-            (unit.label, number, unit[:2])
+            (unit.label, number, unit.id if unit.id in passages[number].widened else unit[:2])
             for number, own in enumerate(units)
             for unit in own
             if _is_known(passages[number], unit)

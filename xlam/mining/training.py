@@ -5,46 +5,45 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import torch
 
 from xlam.account import count, note, tell
 from xlam.document import Document
 from xlam.errors import XlamError
 from xlam.files import StrPath, output_folder
+from xlam.mining.affixes import learn_affixes
 from xlam.mining.bert import pretrained_bert
 from xlam.mining.card import CARD, model_card
-from xlam.mining.config import CHECKPOINTS, CONFIG, Config, Corpus, Run
+from xlam.mining.config import CHECKPOINTS, CONFIG, MEMBERS, Config, Corpus, Run
 from xlam.mining.courses import pair_course, span_course
-from xlam.mining.examples import labelled_passages
 from xlam.mining.folder import ENCODER, HEADS, save_network
 from xlam.mining.loop import Course, Outcome, fit, merit
 from xlam.mining.network import Network
 from xlam.mining.passages import Passage
 from xlam.mining.presets import Settings, preset_settings
 from xlam.mining.selection import best_thresholds, int8_cost
+from xlam.mining.splits import Split, make_splits
 from xlam.runtime.cache import fingerprint
 from xlam.runtime.device import torch_device
 from xlam.runtime.models import model_identity
 
 INT8_MOST_COST = 0.003
+SEEDS = 2**63
 
-
-class _Split(NamedTuple):
-    train: list[Passage]
-    dev: list[Passage]
+Corpora = Iterable[Document] | Mapping[str, Iterable[Document]]
 
 
 def train(
-    documents: Iterable[Document] | Mapping[str, Iterable[Document]],
+    documents: Corpora,
     output: StrPath,
     *,
-    dev: Iterable[Document] | None = None,
+    dev: Corpora | None = None,
     preset: str = "document",
-    encoder: str | None = None,
+    encoder: StrPath | None = None,
     epochs: int | None = None,
     seed: int = 0,
     folds: int | None = None,
@@ -54,21 +53,22 @@ def train(
     """Train a model, and write it to the folder `output`. The same call goes on after an interruption.
 
     Give several corpora as a mapping from their names: one that marks no relations then teaches only spans.
-    `dev` chooses the epoch. `folds` holds out each part of the documents in turn instead, and keeps the best
-    model. `settings` change the preset's.
+    `dev`, given in the same way, chooses the epoch. `folds` holds out each part of the documents in turn
+    instead, and keeps the best model. `settings` change the preset's.
     """
-    changes = {name: value for name, value in [("encoder", encoder), ("epochs", epochs)] if value is not None}
+    named = {"encoder": encoder and str(encoder), "epochs": epochs}
+    changes = {name: value for name, value in named.items() if value is not None}
     chosen, folder = preset_settings(preset, {**(settings or {}), **changes}), Path(output)
     if folds is not None and (folds < 2 or dev is not None):
         raise XlamError(
             "--folds takes 2 or more, and holds out its own dev text. Give it or --dev, not both."
         )
-    if seed < 0:
-        raise XlamError(f"The seed {seed} is negative. Use 0 or more.")
+    if not 0 <= seed < SEEDS:
+        raise XlamError(f"The seed {seed} is negative or too large. Use a number from 0 to {SEEDS - 1}.")
     _check_output(folder)
-    named = documents if isinstance(documents, Mapping) else {"corpus": documents}
-    corpora = {name: list(corpus) for name, corpus in named.items()}
-    held = None if dev is None else list(dev)
+    corpora = _listed(documents)
+    judges = [] if dev is None else list(_listed(dev).values())
+    held = None if dev is None else list(chain(*judges))
     config = _described(preset, chosen, seed, corpora, held)
 
     device = torch_device(device)
@@ -76,7 +76,7 @@ def train(
     bert.tune(chosen.tuned_layers)
     with torch.random.fork_rng(range(torch.cuda.device_count() * (device == "cuda"))):
         network = Network(bert, chosen, config.labels, config.relations).to(device)
-        splits = _splits(network, corpora, held, folds, seed)
+        splits = make_splits(network, config.affixes, list(corpora.values()), judges, folds, seed)
         job = fingerprint(
             config.model_dump(), model_identity(chosen.encoder), folds, _digest(*corpora.values(), held)
         )
@@ -103,9 +103,16 @@ def train(
     return config
 
 
+def _listed(corpora: Corpora) -> dict[str, list[Document]]:
+    named = corpora if isinstance(corpora, Mapping) else {"corpus": corpora}
+    return {name: list(corpus) for name, corpus in named.items()}
+
+
 def _check_output(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise XlamError(f"{folder} is a file, and a model is a folder. Name a folder.")
+    if (folder / MEMBERS / "1" / CONFIG).exists():
+        raise XlamError(f"The model would replace the combined one in {folder}. Name another folder.")
     if not (folder / CONFIG).exists() and not (folder / CHECKPOINTS).exists():
         for name in (CARD, HEADS, ENCODER):
             if (folder / name).exists():
@@ -164,6 +171,7 @@ def _described(
         settings=settings,
         labels=labels,
         relations=relations,
+        affixes=learn_affixes(chain(*corpora.values())) if settings.spans else [],
         seed=seed,
         corpora=summaries,
         dev=held,
@@ -178,49 +186,13 @@ def _digest(*corpora: list[Document] | None) -> str:
     return digest.hexdigest()
 
 
-def _splits(
-    network: Network,
-    corpora: dict[str, list[Document]],
-    dev: list[Document] | None,
-    folds: int | None,
-    seed: int,
-) -> list[_Split]:
-    def read(corpus: list[Document], for_training: bool) -> list[list[Passage]]:
-        related = any(document.relations for document in corpus)
-        return [
-            labelled_passages(network, d, has_relations=related, for_training=for_training) for d in corpus
-        ]
-
-    learned = [passages for corpus in corpora.values() for passages in read(corpus, True)]
-    if not folds:
-        return [
-            _Split([p for own in learned for p in own], [p for own in read(dev or [], False) for p in own])
-        ]
-    # The sections of one paper stay together, and so do a document and its translations, which share its id.
-    groups = [str(d.meta.get("paper", d.id)) for corpus in corpora.values() for d in corpus]
-    names = sorted(set(groups))
-    if len(names) < folds:
-        raise XlamError(
-            f"{folds} folds need {folds} documents or papers, and there are {len(names)}. Use fewer."
-        )
-    fold_of = dict(zip(names, np.random.default_rng(seed).permutation(len(names)) % folds, strict=True))
-    judged = [passages for corpus in corpora.values() for passages in read(corpus, False)]
-    return [
-        _Split(
-            [p for group, own in zip(groups, learned, strict=True) if fold_of[group] != fold for p in own],
-            [p for group, own in zip(groups, judged, strict=True) if fold_of[group] == fold for p in own],
-        )
-        for fold in range(folds)
-    ]
-
-
 def _best_of(
     network: Network,
     make: Callable[[Network, list[Passage], list[Passage]], Course],
-    splits: list[_Split],
+    splits: list[Split],
     seed: int,
     checkpoints: Path,
-) -> tuple[_Split, list[Run]]:
+) -> tuple[Split, list[Run]]:
     """Run a course on each split from a fresh start, and leave the network with the best one's weights."""
     tuned = [
         (name, weights) for name, weights in network.bert.named_parameters("bert") if weights.requires_grad

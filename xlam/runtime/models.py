@@ -30,6 +30,8 @@ def model_folder(model: str, remedy: str, *, weights: bool = True) -> Path:
     """
     if Path(model).is_dir():
         if not (Path(model) / "config.json").is_file():
+            if (inner := Path(model) / "encoder").is_dir():
+                remedy = f"If you mean its encoder, name {inner}."
             raise ModelUnavailableError(f"The folder {model} holds no model (no config.json). {remedy}")
         return Path(model)
     from huggingface_hub import snapshot_download, try_to_load_from_cache
