@@ -24,7 +24,7 @@ MAX_PIECES = 5_000
 """In one sentence. Time and memory grow with the product of the two sides' lengths."""
 
 _PIECES_AT_ONCE = 50_000  # 150 MB of vectors.
-_RESULTS_VERSION = 2
+_RESULTS_VERSION = 3
 _WIDTH = 768
 _LABSE = ("labse", "sentence-transformers/LaBSE", 501_153, 6)
 _MBERT = ("mbert", "google-bert/bert-base-multilingual-cased", 119_547, 8)

@@ -22,6 +22,7 @@ from xlam.runtime.blocks import length_batches
 from xlam.runtime.device import torch_device
 from xlam.runtime.encoder import REMEDY
 from xlam.runtime.networks import load_network, mixed_precision
+from xlam.runtime.spelling import tolerant
 
 Pieces = tuple[list[int], list[int]]
 
@@ -47,6 +48,7 @@ def tune(
     device = torch_device(device)
     texts = _texts(documents)
     network, tokenizer = load_network(encoder or method.model, REMEDY, layers=method.layer)
+    tolerant(tokenizer.backend_tokenizer)
     pairs = _pieces(texts, tokenizer)
     batches = [
         [pairs[index] for index in batch]

@@ -18,6 +18,7 @@ from torch.nn import functional
 
 from xlam.errors import XlamError
 from xlam.mining.layers import Rows, dropout, pick, runs
+from xlam.runtime.spelling import tolerant
 
 _REMEDY = "Name another with --encoder: the hub id or folder of a BERT, RoBERTa or XLM-R model."
 _WORDS = "embeddings.word_embeddings.weight"
@@ -78,12 +79,11 @@ class Bert(nn.Module):
 
     def __init__(self, config: dict[str, Any], weights: dict[str, Tensor], tokenizer: Tokenizer) -> None:
         super().__init__()
-        self.config, self.tokenizer, self.width = config, tokenizer, config["hidden_size"]
+        self.config, self.tokenizer, self.width = config, tolerant(tokenizer), config["hidden_size"]
         self.depth = self.frozen = config["num_hidden_layers"]
         # RoBERTa and XLM-R count positions from after their padding id.
         self.first_position = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
         self.longest = min(config["max_position_embeddings"] - self.first_position, 512)
-        tokenizer.encode_special_tokens = True  # A `[SEP]` in users' text is text.
         with torch.device("meta"):
             tables = {
                 name: nn.Embedding.from_pretrained(weights[f"embeddings.{name}.weight"])

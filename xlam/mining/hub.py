@@ -18,6 +18,7 @@ from xlam.runtime.blocks import blocks, length_batches, portions
 from xlam.runtime.device import torch_device
 from xlam.runtime.encoder import Floats, Pieces, load_encoder
 from xlam.runtime.models import converted, model_folder
+from xlam.runtime.spelling import tolerant
 from xlam.runtime.windows import Windowed
 from xlam.text.sentences import segmented
 from xlam.text.tags import is_tag, read_tags
@@ -138,6 +139,7 @@ def _on_torch(model: str, tags: list[str], device: str) -> Classifier:
 
     network, tokenizer = load_network(model, _REMEDY, kind=_KIND)
     network.to(device)
+    tolerant(tokenizer.backend_tokenizer)
     probe = tokenizer("a", return_special_tokens_mask=True)
     special = probe["special_tokens_mask"]
     before, after = (

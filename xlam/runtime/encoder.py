@@ -17,6 +17,7 @@ from xlam.files import read_json
 from xlam.runtime.blocks import length_batches
 from xlam.runtime.device import cores, on_device
 from xlam.runtime.models import converted, model_folder
+from xlam.runtime.spelling import tolerant
 from xlam.runtime.windows import Windowed
 
 Floats = NDArray[np.float32]
@@ -49,9 +50,8 @@ class Encoder:
             loading = pool.submit(
                 ctranslate2.Encoder, str(folder), device, inter_threads=self._workers, intra_threads=1
             )
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._tokenizer = tolerant(Tokenizer.from_file(str(folder / "tokenizer.json")))
             self._model = loading.result()
-        self._tokenizer.encode_special_tokens = True  # A `[SEP]` in users' text is text.
         self.width = self._forward([[]])[0].shape[1]
 
     def split(self, texts: Sequence[str]) -> list[Pieces]:

@@ -16,8 +16,10 @@ UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 # (`long-term`), as does a separator between digits (`3.2`); an apostrophe does not, since a span may begin
 # after `l'` or end before `'s`.
 _LETTERS = rf"[[\w\u00ad]--[{UNSPACED}]]+"
+# Hebrew spells foreign sounds with an apostrophe, and has a double one before an acronym's last letter.
+_HEBREW = r"""(?<=\p{Hebrew})(?:['׳](?=\p{Hebrew})|["״](?=\p{Hebrew}\b))"""
 _WORD = regex.compile(
-    rf"{_LETTERS}(?:(?:-|(?<=\d)[.,:](?=\d)){_LETTERS})*|(?![\s\ufeff\u200b])\X", regex.VERSION1
+    rf"{_LETTERS}(?:(?:-|(?<=\d)[.,:](?=\d)|{_HEBREW}){_LETTERS})*|(?![\s\ufeff\u200b])\X", regex.VERSION1
 )
 _SPACED = regex.compile(r"[^ \t\r\n]+")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from unicodedata import normalize
 
 import regex
 
@@ -81,6 +82,7 @@ def size_ratio(source: str, target: str) -> float:
 
 def doubts(source: str, target: str) -> list[str]:
     """The flags of one sentence pair."""
+    source, target = normalize("NFC", source), normalize("NFC", target)
     if not target.strip():
         return ["empty"]
     if target.replace(" ", "") == source.replace(" ", ""):
