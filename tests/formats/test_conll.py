@@ -113,3 +113,10 @@ def test_conll_named_txt_keeps_its_labels(tmp_path, text):
 def test_prose_that_looks_a_little_like_tags_stays_text(tmp_path, text):
     (tmp_path / "lines.txt").write_text(text)
     assert [document.text for document in xlam.read(tmp_path / "lines.txt")] == text.splitlines()
+
+
+@pytest.mark.parametrize("line", ["Paris B_LOC", "Paris LOC", "Hà Nội B-LOC"])
+def test_a_txt_file_that_is_nearly_conll_gets_conll_s_error(tmp_path, line):
+    (tmp_path / "train.txt").write_text(f"We O\nsaw O\n{line}\n. O\n")
+    with pytest.raises(XlamError, match="line 3: column 2 must hold a tag"):
+        list(xlam.read(tmp_path / "train.txt"))

@@ -57,3 +57,8 @@ def test_a_dev_span_that_no_model_could_find_counts_as_missed(train, tmp_path):
     for marked, expected in [("we saw [pain] today", 1), ("we saw [pai]n today", 0)]:
         config, _ = train(corpus, tmp_path, dev=[labelled(marked)], epochs=8, settings={"batch_words": 40})
         assert config.runs[0].epochs[-1]["span F1"] == expected
+
+
+def test_a_corpus_s_own_tokens_are_parted_too():
+    document = labelled("l'[Europe]").replace(tokens=[(0, 8)], sentences=[(0, 8)])
+    assert word_parter(learn_affixes([document]))(document).words_in((0, 8)) == ["l", "'", "Europe"]

@@ -320,6 +320,11 @@ def test_folds_keep_a_sentence_with_its_translation_in_files_with_no_ids():
     assert homes[:40] == homes[40:80]
     assert homes[:15] == homes[80:]
     assert sorted(homes[:40]) == [fold for fold in range(4) for _ in range(10)]
+    named = [Document(id=f"d{n}", text="a") for n in range(40)]
+    rows = [Document(id=f"d{n}:{row}", text="a") for n in range(40) for row in range(2)]
+    for other, each in [(spanish, 1), (rows, 2)]:
+        homes = document_folds([named, other], 4, 0)
+        assert homes[40:] == [home for home in homes[:40] for _ in range(each)]
     papers = [Document(id=f"pmid:{7**n}", text="a") for n in range(8)]
     assert sorted(document_folds([papers], 4, 0)) == [0, 0, 1, 1, 2, 2, 3, 3]
 

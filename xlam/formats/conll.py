@@ -55,11 +55,12 @@ def read(path: Path, options: Options) -> Iterator[Document]:
 
 
 def has_tags(path: Path) -> bool:
-    """Whether nearly all of a file's first lines have a tag in the same column, which prose never has."""
+    """Whether many of a file's first lines have a tag in one column. `read` then names any that is bad."""
     with open_text(path) as file:
         lines = [line for line in file.read(1 << 14).split("\n") if line.strip() and line[0] != "#"]
-    columns = _turned([_cells(line)[1:12] for line in lines])
-    return any("O" in column and sum(map(is_tag, column)) > max(0.8 * len(lines), 2) for column in columns)
+    rows = [_cells(line)[1:] for line in lines]
+    columns = [*_turned([row[:12] for row in rows]), [row[-1] for row in rows if row]]
+    return any("O" in column and sum(map(is_tag, column)) > max(len(lines) / 3, 2) for column in columns)
 
 
 def _cells(line: str) -> list[str]:

@@ -43,8 +43,10 @@ def _places(word: str) -> Iterator[tuple[Affix, int]]:
 def learn_affixes(documents: Iterable[Document]) -> list[Affix]:
     words: Counter[str] = Counter()
     used: Counter[Affix] = Counter()
-    for document in documents:
-        text, tokens = document.text, tokenize(document.text)
+    # A model may meet this text with its own tokens, or raw.
+    readings = ((d, tokens) for d in documents for tokens in (d.tokens or [], tokenize(d.text)))
+    for document, tokens in readings:
+        text = document.text
         words.update(text[start:end] for start, end in tokens)
         for piece in {piece for span in document.spans for piece in span.ranges}:
             for edge, opens in zip(piece, (True, False), strict=True):

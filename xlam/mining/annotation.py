@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from xlam.account import note
-from xlam.document import Document, Relation, Span
+from xlam.document import Document, Relation, Span, inside
 from xlam.errors import XlamError
 from xlam.labels import without_labels
 from xlam.mining.affixes import word_parter
@@ -62,7 +62,17 @@ def annotate(
                 yield _related(document, both, config)
                 continue
             mined = _mined(document, both, config.thresholds)
-            yield segmented(mined.replace(tokens=None)) if config.affixes and given.tokens is None else mined
+            yield _on_tokens(mined, given) if config.affixes else mined
+
+
+def _on_tokens(mined: Document, given: Document) -> Document:
+    """Tokens that xlam made give way to spans inside words, and those that came with the corpus stay."""
+    if given.tokens is None:
+        return segmented(mined.replace(tokens=None))
+    for span in () if given.origin else mined.spans:
+        if inside(given.tokens, span.start) or inside(given.tokens, span.end):
+            note("predicted spans that cut one of the corpus's tokens", f"{given.id} {span.id}")
+    return mined
 
 
 def _mined(document: Document, found: Iterable[tuple[Passage, Answer]], thresholds: Thresholds) -> Document:

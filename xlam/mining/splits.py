@@ -62,7 +62,8 @@ def document_folds(corpora: Corpora, folds: int, seed: int) -> list[int]:
 
 
 def _groups(corpora: Corpora, folds: int) -> list[str]:
-    """A translation has its source's id. A file with no ids has only its order, so it is cut into runs."""
+    """A translation has its source's id. A file with no ids has only its order, so then all go by that."""
+    ids = {document.id for corpus in corpora for document in corpus}
     sizes: dict[str, int] = {}
     for corpus in corpora:
         numbers = defaultdict(list)
@@ -70,12 +71,15 @@ def _groups(corpora: Corpora, folds: int) -> list[str]:
             numbers[name].append(number)
         for name, own in numbers.items():
             # Neither the rows of one document nor ids such as `pmid:18923162` count through a file.
-            if 10 * len(own) > len(corpus) and max(own) < 2 * len(own):
+            if name not in ids and 10 * len(own) > len(corpus) and max(own) < 2 * len(own):
                 sizes[name] = max(sizes.get(name, 0), max(own) + 1)
 
-    def group(document: Document) -> str:
-        name, number = numbering(document.id) or (None, 0)
-        own = f"run {min(number * folds // sizes[name], folds - 1)}" if name in sizes else document.id
-        return str(document.meta.get("paper", own))
+    runs: dict[str, str] = {}
 
-    return [group(document) for corpus in corpora for document in corpus]
+    def group(document: Document, place: float) -> str:
+        name, number = numbering(document.id) or (None, 0)
+        own = str(document.meta.get("paper", name if name in ids else document.id))
+        place = number / sizes[name] if name in sizes else place
+        return runs.setdefault(own, f"run {min(int(place * folds), folds - 1)}") if sizes else own
+
+    return [group(document, at / len(corpus)) for corpus in corpora for at, document in enumerate(corpus)]
