@@ -1,4 +1,4 @@
-"""Exact span F1 of projection onto xSID's Chinese, with the corpus's tokens and as raw text.
+"""Exact span F1 of projection onto and from xSID's Chinese, with the corpus's tokens and as raw text.
 
 The weights are those of the fit that left it out. Run fit_projector.py first.
 """
@@ -9,7 +9,7 @@ from parallel import FITTED, FOLD_FOLDER, arguments, table
 from projection import left_out, measure
 
 import xlam
-from xlam.document import Document
+from xlam.document import Document, Origin, Segment
 from xlam.projection import candidates
 from xlam.text.tokens import tokenize
 
@@ -32,14 +32,25 @@ def as_raw(document: Document) -> Document:
     )
 
 
+def turned(document: Document) -> Document:
+    """The English as the translation of the Chinese."""
+    [segment] = document.origin.segments
+    back = Segment(source=segment.target, target=segment.source)
+    return document.origin.source.replace(
+        origin=Origin(source=document.replace(origin=None), segments=[back])
+    )
+
+
 def main() -> None:
     [corpus] = (corpus for corpus in FITTED if corpus.lang == "zh")
     gold, weights = corpus.read(arguments(__doc__).parse_args().data), left_out(corpus, FOLD_FOLDER)
-    raw = list(map(as_raw, gold))
-    scores = [measure(documents, projector=weights).f1 for documents in (gold, raw)]
-    with patch.object(candidates, "cut_costs", return_value=None):
-        scores.append(measure(raw, projector=weights).f1)
-    table(["Corpus", "given tokens", "raw", "raw, with no dictionary"], {corpus.title: scores})
+    rows = {}
+    for name, direct in [("into Chinese", list), ("from Chinese", lambda own: list(map(turned, own)))]:
+        raw = direct(map(as_raw, gold))
+        rows[name] = [measure(documents, projector=weights).f1 for documents in (direct(gold), raw)]
+        with patch.multiple(candidates, cut_costs=lambda _: None, with_source_words=lambda case: case):
+            rows[name].append(measure(raw, projector=weights).f1)
+    table([corpus.title, "given tokens", "raw", "raw, with no dictionary"], rows)
 
 
 if __name__ == "__main__":

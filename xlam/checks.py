@@ -113,7 +113,7 @@ def _span_problems(document: Document) -> Iterator[tuple[str, str]]:
             yield f"spans below confidence {DOUBTFUL}", span.id
         if text[span.start].isspace() or text[span.end - 1].isspace():
             yield "spans with white space at an edge", span.id
-        if tokens:
+        if tokens and not document.origin:  # A translation's tokens give way when tags are written.
             first, last = touching(tokens, (span.start, span.end))
             if first < last and (tokens[first][0] < span.start or tokens[last - 1][1] > span.end):
                 yield "spans that cut a token", span.id

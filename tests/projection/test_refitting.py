@@ -66,3 +66,15 @@ def test_a_later_format_and_a_cut_file_are_refused(tmp_path):
     (tmp_path / "cut").write_bytes(SHIPPED.read_bytes()[:-100])
     with pytest.raises(XlamError, match="damaged"):
         xlam.project([], projector=tmp_path / "cut")
+
+
+def test_corrections_inside_words_are_not_counted_as_met_and_reach_conll(translation, tmp_path):
+    reviews = [
+        translation(f"I think the [{food}]A was {verdict}.", f"Creo que la [{comida}]Aza era {juicio}.")
+        for (food, comida), (verdict, juicio) in product(FOODS.items(), VERDICTS.items())
+    ]
+    with xlam.Account():
+        assert xlam.refit(reviews, tmp_path / "mine") == {"spans": 30, "before": 0, "after": 0}
+        xlam.write(reviews[:1], tmp_path / "out.conll")
+    assert "sopa\tB-X\nza\tO\n" in (tmp_path / "out.conll").read_text()
+    assert "spans that cut a token" not in xlam.check(reviews).problems

@@ -12,7 +12,7 @@ from xlam.document import Document, Range, touching
 from xlam.errors import XlamError
 from xlam.files import output_path
 from xlam.formats.options import Options, leave_out, not_written
-from xlam.text.sentences import segmented
+from xlam.text.sentences import taggable
 from xlam.text.tags import sentence_chunks
 
 # The values of spaCy's `Token.ent_iob`.
@@ -45,7 +45,7 @@ def write(documents: Iterable[Document], path: Path, options: Options) -> None:
     packer = Packer(default=str)
     for document in documents:
         leave_out(document, "spaCy", holds=("meta",))
-        words, spaces, tags, labels, starts = _tokens(segmented(document, document.lang or options.lang))
+        words, spaces, tags, labels, starts = _tokens(taggable(document, options.lang))
         if not words:
             note("empty documents left out", document.id)
             not_written("documents", 1)

@@ -12,7 +12,7 @@ from xlam.files import output_text
 from xlam.formats import jsonl
 from xlam.formats.options import Options, not_written
 from xlam.text.excerpts import excerpt
-from xlam.text.sentences import segmented
+from xlam.text.sentences import taggable
 from xlam.text.tags import Chunk, chunk_spans, read_tags, sentence_chunks, write_tags
 from xlam.text.tokens import join_words
 
@@ -120,7 +120,7 @@ def setting_aside(path: Path) -> Iterator[SetAside]:
 
 def tagged_sentences(document: Document, options: Options, set_aside: SetAside) -> list[Sentence]:
     """A document's sentences with IOB2 tags, less those with unknown text, which are set aside."""
-    document = segmented(document, document.lang or options.lang)
+    document = taggable(document, options.lang)
     sentences = document.sentences or []
     if not document.tokens:
         if document.origin and document.origin.segments:

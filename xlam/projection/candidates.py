@@ -7,7 +7,7 @@ import numpy as np
 
 from xlam.alignment.rules import softmax
 from xlam.alignment.sentence import Integers
-from xlam.projection.dictionary import cut_costs
+from xlam.projection.dictionary import cut_costs, with_source_words
 from xlam.projection.evidence import (
     LENGTH,
     PLAIN_END,
@@ -67,7 +67,7 @@ def propose(
 ) -> None:
     """Fill in the rows of `into` that `rows` names for each case. `runs` has a row for each of its rows."""
     cuts = [cut_costs(case.pair[1]) for case in cases]
-    for batch in gather(cases):
+    for batch in gather(list(map(with_source_words, cases))):
         own = [rows[case][number] for case, number in batch.keys]
         evidence = batch.evidence
         members = forward(scorer.network, evidence)

@@ -1,12 +1,13 @@
 """Keeping words whole in scripts without spaces, where xlam's tokens are single characters."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 import regex
 from icu4py.breakers import WordBreaker
 
 from xlam.alignment.sentence import Sentence
+from xlam.projection.evidence import Case
 from xlam.runtime.encoder import Floats
 from xlam.text.tokens import UNSPACED_LETTER
 
@@ -27,3 +28,19 @@ def cut_costs(sentence: Sentence) -> Floats | None:
         if ranges[index][0] not in breaks:
             costs[index] = _IN_HAN if _HAN.match(sentence.words[index]) else _IN_LETTERS
     return costs
+
+
+def with_source_words(case: Case) -> Case:
+    """The case with its source's characters joined into words, since a scorer knows runs of words."""
+    (source, target), soft, runs = case
+    if (costs := cut_costs(source)) is None:
+        return case
+    edges = costs == 0
+    edges[np.ravel(runs)] = True
+    numbers = edges.cumsum() - 1
+    words = ("".join(source.words[first:last]) for first, last in pairwise(np.flatnonzero(edges)))
+    return Case(
+        (Sentence(tuple(words)), target),
+        soft._replace(source=soft.source._replace(words=numbers[soft.source.words])),
+        [(int(numbers[first]), int(numbers[last])) for first, last in runs],
+    )

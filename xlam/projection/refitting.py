@@ -1,14 +1,16 @@
 """The projector learns from corrections."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from xlam.account import count, progress, tell
-from xlam.document import GIVEN, REMOVED, Document, Range, touching
+from xlam.account import count, note, progress, tell
+from xlam.document import GIVEN, REMOVED, Document, Range, inside, touching
 from xlam.errors import XlamError
 from xlam.files import StrPath
 from xlam.formats.bitext import origin_of
+from xlam.projection.dictionary import with_source_words
 from xlam.projection.evidence import Case
 from xlam.projection.network import ABSENT
 from xlam.projection.plan import Plan
@@ -24,6 +26,9 @@ FEWEST_SPANS = 20
 MOST_SENTENCES = 2_000
 """More are sampled: they would cost minutes, and add little."""
 _FOLDS = 4
+_INSIDE_WORDS = (
+    "reviewed spans with an edge inside a word, which count as wrong: projection takes whole words"
+)
 
 
 class Reviewed(NamedTuple):
@@ -32,6 +37,8 @@ class Reviewed(NamedTuple):
     task: Task
     places: dict[int, Range | None]
     """By run. None for a span that the review removed."""
+    widened: set[int]
+    """The runs whose span has an edge inside a word. No projection of them is exactly right."""
 
 
 def refit(documents: Iterable[Document], output: StrPath, *, device: str = "auto") -> dict[str, Any]:
@@ -86,6 +93,7 @@ def _reviewed(document: Document, device: str) -> Iterator[Reviewed]:
     )
     tasks = fresh.tasks(aligner_choice(None, None, device))
     places: dict[int, dict[int, Range | None]] = {}
+    widened: defaultdict[int, set[int]] = defaultdict(set)
     for id, [(segment, run), *others] in fresh.parts.items():
         if others or known_place(tasks[segment].runs[run], tasks[segment]):
             continue
@@ -93,9 +101,12 @@ def _reviewed(document: Document, device: str) -> Iterator[Reviewed]:
             first, last = touching(document.tokens_in(segments[segment].target), (span.start, span.end))
             if first < last:
                 places.setdefault(segment, {})[run] = first, last
+                if inside(document.tokens or [], span.start) or inside(document.tokens or [], span.end):
+                    widened[segment].add(run)
+                    note(_INSIDE_WORDS, f"{document.id} {id}")
         elif origin.segments[segment].reviewed or origin.lost.get(id) == REMOVED:
             places.setdefault(segment, {})[run] = None
-    yield from (Reviewed(tasks[segment], own) for segment, own in places.items())
+    yield from (Reviewed(tasks[segment], own, widened[segment]) for segment, own in places.items())
 
 
 def _sample(stream: Iterable[Reviewed]) -> list[Reviewed]:
@@ -116,6 +127,7 @@ def _right(reviewed: Sequence[Reviewed], weights: Weights) -> int:
         (outcome[:2] if isinstance(outcome := answer.outcomes[run], Placement) else None) == place
         for found, answer in zip(reviewed, answers, strict=True)
         for run, place in found.places.items()
+        if run not in found.widened
     )
 
 
@@ -125,11 +137,11 @@ def _examples(reviewed: Sequence[Reviewed], weights: Weights) -> list[tuple[str,
 
     aligned = soft_alignments([found.task for found in reviewed], range(len(reviewed)), weights)
     lessons = []
-    for index, (task, places) in enumerate(reviewed):
+    for index, (task, places, _) in enumerate(reviewed):
         kind, soft = aligned[index]
         known = {run: Truth(place) if place else Truth(None, ABSENT) for run, place in places.items()}
         truths = [known.get(run) for run in range(len(task.runs))]
-        case = Case(task.pair, soft, [run[:2] for run in task.runs])
+        case = with_source_words(Case(task.pair, soft, [run[:2] for run in task.runs]))
         lessons.append((kind, examples([case], [truths]) if soft.similarity.size else []))
     return lessons
 

@@ -75,6 +75,19 @@ def segmented(document: Document, lang: str | None = None) -> Document:
         if tokens:
             sentences = union([*sentences, *tokens])
     if tokens is None:
-        edges = [edge for span in document.spans for piece in span.ranges for edge in piece]
-        tokens = cut_at([token for sentence in sentences for token in tokenize(text, sentence)], edges)
+        tokens = cut_at(
+            [token for sentence in sentences for token in tokenize(text, sentence)], _edges(document)
+        )
     return document.replace(lang=lang, sentences=sentences, tokens=tokens)
+
+
+def taggable(document: Document, lang: str | None = None) -> Document:
+    """`segmented`, for writing tags. A translation's tokens are xlam's own, so they give way to its spans."""
+    document = segmented(document, document.lang or lang)
+    if not document.origin:
+        return document
+    return document.model_copy(update={"tokens": cut_at(document.tokens or [], _edges(document))})
+
+
+def _edges(document: Document) -> list[int]:
+    return [edge for span in document.spans for piece in span.ranges for edge in piece]
