@@ -3,11 +3,13 @@
 from unicodedata import normalize
 
 import pytest
+from tokenizers import Tokenizer, models
 
 from xlam.alignment.sentence import Sentence
 from xlam.projection.dictionary import with_source_words
 from xlam.projection.evidence import Case
 from xlam.projection.masses import from_links
+from xlam.runtime.spelling import tolerant
 
 ENGLISH = "She left [Warsaw]A and worked at the [United Nations]B."
 
@@ -27,6 +29,11 @@ def test_decomposed_letters(translation, carry, target, expected):
 def test_hebrew_vowel_points(translation, carry):
     found = carry(translation("She lives near [Jerusalem]A today.", "הִיא גָּרָה לְיַד יְרוּשָׁלַיִם הַיּוֹם."))[0]
     assert found == {"A": "יְרוּשָׁלַיִם"}
+
+
+def test_yiddish_keeps_its_letters():
+    normalizer = tolerant(Tokenizer(models.WordLevel())).normalizer
+    assert normalizer.normalize_str("פֿאַר פּאָר שָׁלוֹם") == "פֿאַר פּאָר שלום"
 
 
 def test_a_raw_source_is_joined_into_words_but_not_across_a_span_s_edge():
