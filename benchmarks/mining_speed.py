@@ -17,35 +17,12 @@ from contextlib import contextmanager, suppress
 from itertools import permutations
 from pathlib import Path
 
+import torch
+from plain_recipe import PlainRecipe
+
 import xlam
-from xlam.mining import PRESETS
 from xlam.text.sentences import segmented
 from xlam.text.tokens import split_on_spaces
-
-MBERT = PRESETS["tagger"]["encoder"]
-
-
-def plain_recipe():
-    import torch
-    import torchcrf
-    import transformers
-
-    tokenizer, bert = (
-        transformers.AutoTokenizer.from_pretrained(MBERT),
-        transformers.AutoModel.from_pretrained(MBERT),
-    )
-    gru, emit = torch.nn.GRU(768, 768, batch_first=True, bidirectional=True), torch.nn.Linear(1536, 5)
-    crf = torchcrf.CRF(5, batch_first=True)
-
-    def encode(size, *texts):
-        batch = tokenizer(*texts, padding="max_length", truncation=True, max_length=size, return_tensors="pt")
-        return bert(**batch), batch["attention_mask"].bool()
-
-    def emissions(sentences):
-        output, mask = encode(128, sentences)
-        return emit(gru(output.last_hidden_state)[0]), mask
-
-    return torch.nn.ModuleList([bert, gru, emit, crf]), encode, emissions, crf
 
 
 def sentences_of(documents):
@@ -76,8 +53,6 @@ class StepTimer(xlam.Account):
 
 
 def train(corpus):
-    import torch
-
     documents = list(xlam.read(corpus))
     with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
         timer = StepTimer(5)
@@ -85,12 +60,12 @@ def train(corpus):
             xlam.train(documents, folder, preset="tagger", device="cpu")
     ours = 32 * timer.steps / (timer.times[-1] - timer.times[0])
 
-    modules, _, emissions, crf = plain_recipe()
-    optimizer, sentences = torch.optim.Adam(modules.train().parameters(), 5e-5), sentences_of(documents[:9])
+    recipe, sentences = PlainRecipe().train(), sentences_of(documents[:9])
+    optimizer = torch.optim.Adam(recipe.parameters(), 5e-5)
 
     def step(batch):
-        scores, mask = emissions(batch)
-        (-crf(scores, torch.zeros_like(mask, dtype=torch.long), mask)).backward()
+        scores = recipe.emissions(recipe.padded(128, batch))
+        (-recipe.crf(scores, torch.zeros(scores.shape[:2], dtype=torch.long))).backward()
         optimizer.step()
         optimizer.zero_grad()
 
@@ -101,20 +76,23 @@ def train(corpus):
 
 
 def predict(corpus, model):
-    import torch
-
     documents = list(xlam.read(corpus))
     list(xlam.predict(model, documents[:2], device="cpu"))
     ours = len(documents) / seconds(lambda: list(xlam.predict(model, documents, device="cpu")))
 
-    modules, encode, emissions, crf = plain_recipe()
-    sentences = sentences_of(documents)
+    recipe, sentences = PlainRecipe().eval(), sentences_of(documents)
     pairs = [pair for d in documents for pair in permutations(map(d.covered, d.spans), 2)]
-    modules.eval()
+
+    def tag(batch):
+        recipe.crf.decode(recipe.emissions(recipe.padded(128, batch)))
+
+    def relate(batch):
+        recipe.bert(**recipe.padded(256, *map(list, zip(*batch, strict=True))))
+
     with torch.inference_mode():
-        emissions(sentences[:2])
-        tagging = seconds(lambda: crf.decode(*emissions(sentences[:32]))) / 32 * len(sentences)
-        pairing = seconds(lambda: encode(256, *map(list, zip(*pairs[:32], strict=True)))) / 32 * len(pairs)
+        tag(sentences[:2])
+        tagging = seconds(lambda: tag(sentences[:32])) / 32 * len(sentences)
+        pairing = seconds(lambda: relate(pairs[:32])) / 32 * len(pairs)
     plain = len(documents) / (tagging + pairing)
     print(f"{torch.get_num_threads()} threads")
     print(f"Predicting, documents a second: {ours:.1f}; plain {plain:.3f}; {ours / plain:.0f} times")

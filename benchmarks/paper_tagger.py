@@ -1,111 +1,110 @@
-"""Why `tagger` scores above the AbstRCT paper: train it in the paper's way, then decode that model in ours.
+"""The AbstRCT paper's tagger, trained and scored as its authors' scripts do, to stand beside `tagger`.
 
-    python benchmarks/paper_tagger.py TRAIN.tsv TEST.tsv... [--checkpoint FILE]
+    python benchmarks/paper_tagger.py TRAIN.tsv TEST.tsv... [--batch 32] [--seed 42] [--weights FILE]
 
-The paper copies each word's tag to its word pieces, lets the CRF take any path, and scores the tags as they
-come, even where a span opens with `I`. The first row does so with the preset's encoder, layers and loop.
-The others turn the same model's answers into well-formed spans, and go through `xlam.evaluate`.
+Each word's tag is copied to its pieces, and each sentence is padded to 128. Every weight learns, with no
+warm-up or weight decay, and the last epoch counts. The first row is scikit-learn's F1 over all positions,
+as in the paper. The second reads the same answers as spans, and goes through `xlam.evaluate`.
 """
 
 import argparse
-import tempfile
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 from mining_scores import cell
+from plain_recipe import TAGS, PlainRecipe
+from sklearn.metrics import f1_score
 
 import xlam
-from xlam.mining.bert import pretrained_bert
-from xlam.mining.courses import span_course
-from xlam.mining.crf import Crf
-from xlam.mining.examples import labelled_passages
-from xlam.mining.loop import fit
-from xlam.mining.network import Network
-from xlam.mining.passages import Passage
-from xlam.mining.presets import preset_settings
+from xlam.mining.layers import computing_in, fast_type
 from xlam.score import figure
-from xlam.score.pieces import ABSTRCT_PIECES
 from xlam.text.tags import chunk_spans, read_tags
 
+EPOCHS, RATE, AT_ONCE = 3, 5e-5, 8
 LABELS = ["Claim", "Premise"]
 COLUMNS = ["abstrct.f1", *(f"abstrct.labels.{label}.f1" for label in LABELS), "spans.exact.macro.f1"]
 
 
-def read(network, path):
-    """Each sentence as a document, as a passage of words, and as one in which every piece is a word."""
-    for document in xlam.read(path):
-        (words,) = labelled_passages(network, document, has_relations=False, for_training=True)
-        (sentence,) = words.sentences
-        pieces = np.arange(words.size)
-        owners = np.searchsorted(words.pieces[:, 0], pieces, "right") - 1
-        split = sentence._replace(words=[words.words[at] for at in owners], pieces=np.stack([pieces] * 2, 1))
-        yield document, words, replace(words, sentences=[split], tags=words.tags[owners])
+class Corpus:
+    def __init__(self, recipe, path):
+        blocks = Path(path).read_text(encoding="utf-8").strip().split("\n\n")
+        rows = [[line.split() for line in block.splitlines()] for block in blocks]
+        self.pieces = recipe.padded(128, [[row[0] for row in own] for own in rows], is_split_into_words=True)
+        self.tags = torch.tensor(
+            [
+                [TAGS.index("X" if word is None else own[word][-1]) for word in self.pieces.word_ids(number)]
+                for number, own in enumerate(rows)
+            ]
+        )
+        self.documents = list(xlam.read(path))
+
+    def emissions(self, recipe, numbers):
+        with computing_in(fast_type("cpu"), "cpu"):
+            return recipe.emissions({name: values[numbers] for name, values in self.pieces.items()})
 
 
-def paper_scores(gold, found, tags):
-    """The paper's F1 and that of each label, from tags on pieces. Padding counts as always right."""
-    gold, found = (np.concatenate([path[:ABSTRCT_PIECES] for path in paths]) for paths in (gold, found))
+def train(recipe, corpus, size):
+    batches = [batch for _ in range(EPOCHS) for batch in torch.randperm(len(corpus.tags)).split(size)]
+    optimizer = torch.optim.AdamW(recipe.train().parameters(), RATE, weight_decay=0, fused=True)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
+    for step, batch in enumerate(batches, 1):
+        for numbers in batch.split(AT_ONCE):
+            loss = -recipe.crf(corpus.emissions(recipe, numbers), corpus.tags[numbers])
+            loss.backward()
+        torch.nn.utils.clip_grad_norm_(recipe.parameters(), 1, foreach=True)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        print(f"step {step} of {len(batches)}, loss {loss.item() / len(numbers):.1f}", flush=True)
 
-    def f1(*names):
-        wanted, said = (np.isin(path, [tags.index(name) for name in names]) for path in (gold, found))
-        return 2 * (wanted & (gold == found)).sum() / (wanted.sum() + said.sum())
 
-    return [np.mean([*map(f1, tags), 1]), *(f1(f"B-{label}", f"I-{label}") for label in LABELS), None]
+def paper_scores(corpus, paths):
+    gold, found = corpus.tags.flatten(), torch.tensor(paths).flatten()
+    own = ([TAGS.index(f"{prefix}-{label}") for prefix in "BI"] for label in LABELS)
+    by_label = (f1_score(gold, found, labels=tags, average="micro") for tags in own)
+    return [f1_score(gold, found, average="macro"), *by_label, None]
 
 
-def span_scores(documents, passages: list[Passage], paths, tags):
+def span_scores(corpus, paths):
     """Each word takes its first piece's tag."""
     found = []
-    for document, passage, path in zip(documents, passages, paths, strict=True):
-        chunks = read_tags([tags[number] for number in path[passage.pieces[:, 0]]])[0]
-        found.append(document.replace(spans=chunk_spans(chunks, passage.words)))
-    result = xlam.evaluate(documents, found, protocol="abstrct", resamples=0)
+    for number, (document, path) in enumerate(zip(corpus.documents, paths, strict=True)):
+        pieces = (corpus.pieces.word_to_tokens(number, word) for word in range(len(document.tokens)))
+        tags = [TAGS[path[own.start]] if own and path[own.start] else "O" for own in pieces]
+        found.append(document.replace(spans=chunk_spans(read_tags(tags)[0], document.tokens)))
+    result = xlam.evaluate(corpus.documents, found, protocol="abstrct", resamples=0)
     return [figure(result, key) for key in COLUMNS]
 
 
 @torch.inference_mode()
-def rows(network, path):
-    documents, words, pieces = zip(*read(network, path), strict=True)
-    tagger, lengths = network.eval().tagger, np.array([passage.size for passage in pieces])
-    states = [network.read(pieces[at : at + 64]).states for at in range(0, len(pieces), 64)]
-    emissions = tagger.emit(torch.cat(states).float())
-    constrained = Crf(tagger.tags, "iob2")
-    constrained.load_state_dict(tagger.crf.state_dict())
-    free, formed = (
-        np.split(crf.best_paths(emissions, lengths), np.cumsum(lengths)[:-1])
-        for crf in (tagger.crf, constrained)
-    )
-    return {
-        "any path, tags as they come": paper_scores([p.tags for p in pieces], free, tagger.tags),
-        "any path, read as spans": span_scores(documents, words, free, tagger.tags),
-        "well-formed paths, read as spans": span_scores(documents, words, formed, tagger.tags),
-    }
+def rows(recipe, corpus):
+    batches = torch.arange(len(corpus.tags)).split(AT_ONCE)
+    paths = [path for numbers in batches for path in recipe.crf.decode(corpus.emissions(recipe, numbers))]
+    return {"tags as they come": paper_scores(corpus, paths), "read as spans": span_scores(corpus, paths)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train")
     parser.add_argument("tests", nargs="+")
-    parser.add_argument("--checkpoint", type=Path, help="where to keep the run, so that it can go on")
+    parser.add_argument("--batch", type=int, default=32)
+    parser.add_argument("--seed", type=int, default=42)
+    parser.add_argument("--weights", type=Path, help="where to keep the trained model, or to find it")
     given = parser.parse_args()
-    settings = preset_settings("tagger", {})
-    bert = pretrained_bert(settings.encoder, settings.layers)
-    bert.tune(settings.tuned_layers)
-    torch.manual_seed(0)
-    network = Network(bert, settings, LABELS, [])
-    network.tagger.crf = Crf(network.tagger.tags, None)
-    with xlam.Account(), tempfile.TemporaryDirectory() as folder:
-        course = span_course(network, [pieces for *_, pieces in read(network, given.train)], [])
-        outcome = fit(network, course, 0, given.checkpoint or Path(folder, "run.safetensors"))
-        network.load_state_dict(outcome.weights, strict=False)
-        results = [rows(network, path) for path in given.tests]
-    print("| decoding |", " | ".join(COLUMNS), "|")
+    torch.manual_seed(given.seed)
+    recipe = PlainRecipe(attn_implementation="eager")  # The fused CPU kernel is slow in bfloat16.
+    with xlam.Account():
+        if given.weights and given.weights.exists():
+            recipe.load_state_dict(torch.load(given.weights))
+        else:
+            train(recipe, Corpus(recipe, given.train), given.batch)
+            if given.weights:
+                torch.save(recipe.state_dict(), given.weights)
+        results = [rows(recipe.eval(), Corpus(recipe, path)) for path in given.tests]
+    print("| scoring |", " | ".join(COLUMNS), "|")
     for name in results[0]:
-        print(
-            f"| {name} |", " | ".join(map(cell, zip(*(result[name] for result in results), strict=True))), "|"
-        )
+        cells = map(cell, zip(*(result[name] for result in results), strict=True))
+        print(f"| {name} |", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":
