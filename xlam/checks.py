@@ -102,7 +102,7 @@ def _problems(document: Document) -> Iterator[tuple[str, str]]:
 
 
 def _span_problems(document: Document) -> Iterator[tuple[str, str]]:
-    text, tokens = document.text, document.tokens
+    text = document.text
     seen, repeated = set(), set()
     for span in document.spans:
         if (key := (span.label, *span.ranges)) in seen:
@@ -113,10 +113,9 @@ def _span_problems(document: Document) -> Iterator[tuple[str, str]]:
             yield f"spans below confidence {DOUBTFUL}", span.id
         if text[span.start].isspace() or text[span.end - 1].isspace():
             yield "spans with white space at an edge", span.id
-        if tokens and not document.origin:  # A translation's tokens give way when tags are written.
-            first, last = touching(tokens, (span.start, span.end))
-            if first < last and (tokens[first][0] < span.start or tokens[last - 1][1] > span.end):
-                yield "spans that cut a token", span.id
+        # A translation's tokens give way when tags are written.
+        if document.tokens and not document.origin and document.cuts_token(span):
+            yield "spans that cut a token", span.id
         first, last = touching(document.sentences or [], (span.start, span.end))
         if last - first > 1:
             yield "spans across sentences", span.id

@@ -126,6 +126,10 @@ class Document(Record):
     def words_in(self, stretch: Range) -> list[str]:
         return [self.text[start:end] for start, end in self.tokens_in(stretch)]
 
+    def cuts_token(self, span: Span) -> bool:
+        """Whether a span begins or ends inside one of this document's tokens."""
+        return any(inside(self.tokens or [], edge) for edge in (span.start, span.end))
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         size = len(self.text)

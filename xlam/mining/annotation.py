@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from xlam.account import note
-from xlam.document import Document, Relation, Span, inside
+from xlam.document import Document, Relation, Span
 from xlam.errors import XlamError
 from xlam.labels import without_labels
 from xlam.mining.affixes import word_parter
@@ -70,7 +70,7 @@ def _on_tokens(mined: Document, given: Document) -> Document:
     if given.tokens is None:
         return segmented(mined.replace(tokens=None))
     for span in () if given.origin else mined.spans:
-        if inside(given.tokens, span.start) or inside(given.tokens, span.end):
+        if given.cuts_token(span):
             note("predicted spans that cut one of the corpus's tokens", f"{given.id} {span.id}")
     return mined
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from xlam.account import count, note
-from xlam.document import Document, inside, overlaps, touching
+from xlam.document import Document, overlaps, touching
 from xlam.mining.crf import UNKNOWN
 from xlam.mining.inference import read_passages
 from xlam.mining.layers import Ints
@@ -44,7 +44,7 @@ def labelled_passages(
         tags[first:last] = UNKNOWN
         count("words of unknown text, which give no loss", (last - first) * for_training)
     homes: dict[str, tuple[Passage, int]] = {}
-    widened = {span.id for span in document.spans if inside(tokens, span.start) or inside(tokens, span.end)}
+    widened = {span.id for span in document.spans if document.cuts_token(span)}
     for passage in passages:
         passage.widened = widened
         passage.links = {} if has_relations else None

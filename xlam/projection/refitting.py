@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xlam.account import count, note, progress, tell
-from xlam.document import GIVEN, REMOVED, Document, Range, inside, touching
+from xlam.document import GIVEN, REMOVED, Document, Range, touching
 from xlam.errors import XlamError
 from xlam.files import StrPath
 from xlam.formats.bitext import origin_of
@@ -101,7 +101,7 @@ def _reviewed(document: Document, device: str) -> Iterator[Reviewed]:
             first, last = touching(document.tokens_in(segments[segment].target), (span.start, span.end))
             if first < last:
                 places.setdefault(segment, {})[run] = first, last
-                if inside(document.tokens or [], span.start) or inside(document.tokens or [], span.end):
+                if document.cuts_token(span):
                     widened[segment].add(run)
                     note(_INSIDE_WORDS, f"{document.id} {id}")
         elif origin.segments[segment].reviewed or origin.lost.get(id) == REMOVED:
