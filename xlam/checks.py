@@ -114,7 +114,7 @@ def _span_problems(document: Document) -> Iterator[tuple[str, str]]:
         if text[span.start].isspace() or text[span.end - 1].isspace():
             yield "spans with white space at an edge", span.id
         # A translation's tokens give way when tags are written.
-        if document.tokens and not document.origin and document.cuts_token(span):
+        if not document.origin and document.cuts_token(span):
             yield "spans that cut a token", span.id
         first, last = touching(document.sentences or [], (span.start, span.end))
         if last - first > 1:

@@ -34,8 +34,8 @@ def _outside(word: str, edge: int, opens: bool) -> Affix:
 def _places(word: str) -> Iterator[tuple[Affix, int]]:
     """Each affix that a word may have, and the edge that it would make."""
     for match in _INNER_EDGE.finditer(word):
+        edge = match.start()
         for opens in (True, False):
-            edge = match.start()
             if (edge if opens else len(word) - edge) <= _LONGEST or _JOINER.match(word, edge - opens):
                 yield _outside(word, edge, opens), edge
 
@@ -56,7 +56,8 @@ def learn_affixes(documents: Iterable[Document]) -> list[Affix]:
     possible: Counter[Affix] = Counter()
     for word, number in words.items() if used else ():
         for affix, _ in _places(word):
-            possible[affix] += number * (affix in used)
+            if affix in used:
+                possible[affix] += number
     return sorted(affix for affix in used if 0 < LEAST_SHARE * possible[affix] <= used[affix])
 
 

@@ -84,7 +84,7 @@ def segmented(document: Document, lang: str | None = None) -> Document:
 def taggable(document: Document, lang: str | None = None) -> Document:
     """`segmented`, for writing tags. A translation's tokens are xlam's own, so they give way to its spans."""
     document = segmented(document, document.lang or lang)
-    if not document.origin:
+    if not (document.origin and document.spans):
         return document
     return document.model_copy(update={"tokens": cut_at(document.tokens or [], _edges(document))})
 
